@@ -2,7 +2,7 @@
 
 #include <evidence/model.hpp>
 #include <evidence/posterior/averaged_prediction.hpp>
-#include <evidence/statistics/observations.hpp>
+#include <evidence/statistics/detail/observations.hpp>
 
 #include <algorithm>
 #include <cmath>

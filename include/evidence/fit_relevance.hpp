@@ -6,11 +6,11 @@
 
 #include <evidence/compare.hpp>
 #include <evidence/fit.hpp>
-#include <evidence/relevance/groups.hpp>
+#include <evidence/relevance/detail/groups.hpp>
+#include <evidence/relevance/detail/sequential.hpp>
+#include <evidence/relevance/detail/width_search.hpp>
 #include <evidence/relevance/model.hpp>
 #include <evidence/relevance/report.hpp>
-#include <evidence/relevance/sequential.hpp>
-#include <evidence/relevance/width_search.hpp>
 
 #include <type_traits>
 #include <utility>

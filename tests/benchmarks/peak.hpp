@@ -2,7 +2,7 @@
 
 #include "measure.hpp"
 
-#include <evidence/detail/kernels/lanes.hpp>
+#include <evidence/detail/simd/lanes.hpp>
 #include <evidence/detail/threads.hpp>
 
 #include <thread>

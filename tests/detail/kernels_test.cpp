@@ -1,4 +1,4 @@
-#include <evidence/detail/kernels/triples.hpp>
+#include <evidence/detail/simd/triples.hpp>
 
 #include "support/catch.hpp"
 #include "support/models.hpp"

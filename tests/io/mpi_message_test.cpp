@@ -3,7 +3,7 @@
 #include "support/catch.hpp"
 #include "support/problems.hpp"
 
-#include <evidence/io/mpi/message.hpp>
+#include <evidence/io/detail/mpi/message.hpp>
 #include <evidence/search/surface.hpp>
 
 namespace mpi_message_test {

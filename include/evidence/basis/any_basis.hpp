@@ -1,7 +1,7 @@
 #pragma once
 
 #include <evidence/basis/builtin.hpp>
-#include <evidence/basis/requirements.hpp>
+#include <evidence/basis/detail/requirements.hpp>
 #include <evidence/detail/errors.hpp>
 #include <evidence/detail/types.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <evidence/basis/requirements.hpp>
+#include <evidence/basis/detail/requirements.hpp>
 #include <evidence/detail/errors.hpp>
 #include <evidence/detail/types.hpp>
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <evidence/basis/builtin.hpp>
-#include <evidence/basis/localized.hpp>
+#include <evidence/basis/detail/localized.hpp>
 #include <evidence/basis/range.hpp>
-#include <evidence/detail/kernels/bump.hpp>
+#include <evidence/detail/simd/bump.hpp>
 
 #include <vector>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <evidence/basis/builtin.hpp>
-#include <evidence/basis/localized.hpp>
+#include <evidence/basis/detail/localized.hpp>
 #include <evidence/basis/range.hpp>
 
 namespace evidence {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <evidence/detail/kernels/pairs.hpp>
+#include <evidence/detail/simd/pairs.hpp>
 #include <evidence/detail/tabulate.hpp>
 #include <evidence/detail/types.hpp>
 #include <evidence/detail/view.hpp>

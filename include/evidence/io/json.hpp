@@ -2,13 +2,13 @@
 
 // Saves and loads models and statistics, in the format of docs/file-format.md. Needs nlohmann/json.
 
-#include <evidence/io/json/file.hpp>
-#include <evidence/io/json/format.hpp>
-#include <evidence/io/json/model.hpp>
+#include <evidence/io/detail/json/file.hpp>
+#include <evidence/io/detail/json/format.hpp>
+#include <evidence/io/detail/json/model.hpp>
+#include <evidence/io/detail/json/relevance.hpp>
+#include <evidence/io/detail/json/statistics.hpp>
+#include <evidence/io/detail/json/text.hpp>
 #include <evidence/io/json/options.hpp>
-#include <evidence/io/json/relevance.hpp>
-#include <evidence/io/json/statistics.hpp>
-#include <evidence/io/json/text.hpp>
 
 #include <nlohmann/json.hpp>
 

@@ -2,8 +2,8 @@
 
 // Merges statistics over the ranks of an MPI communicator. Needs an MPI library.
 
-#include <evidence/io/mpi/message.hpp>
-#include <evidence/io/mpi/team.hpp>
+#include <evidence/io/detail/mpi/message.hpp>
+#include <evidence/io/detail/mpi/team.hpp>
 #include <evidence/statistics/sufficient_statistics.hpp>
 
 #include <mpi.h>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <evidence/posterior/held_out.hpp>
+#include <evidence/posterior/detail/held_out.hpp>
+#include <evidence/posterior/detail/residual_checks.hpp>
 #include <evidence/posterior/posterior.hpp>
-#include <evidence/posterior/residual_checks.hpp>
 
 #include <algorithm>
 #include <cmath>

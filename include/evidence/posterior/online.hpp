@@ -1,7 +1,7 @@
 #pragma once
 
 #include <evidence/detail/view.hpp>
-#include <evidence/posterior/online_state.hpp>
+#include <evidence/posterior/detail/online_state.hpp>
 #include <evidence/posterior/prediction.hpp>
 #include <evidence/search/maximizer.hpp>
 #include <evidence/statistics/spectrum.hpp>

@@ -2,9 +2,9 @@
 
 #include <evidence/detail/memory.hpp>
 #include <evidence/detail/view.hpp>
-#include <evidence/posterior/predict.hpp>
+#include <evidence/posterior/detail/predict.hpp>
+#include <evidence/posterior/detail/weight_distribution.hpp>
 #include <evidence/posterior/prediction.hpp>
-#include <evidence/posterior/weight_distribution.hpp>
 #include <evidence/search/hyperparameters.hpp>
 #include <evidence/statistics/spectrum.hpp>
 

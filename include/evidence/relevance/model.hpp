@@ -1,6 +1,6 @@
 #pragma once
 
-#include <evidence/relevance/predict.hpp>
+#include <evidence/relevance/detail/predict.hpp>
 #include <evidence/relevance/state.hpp>
 #include <evidence/search/result.hpp>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <evidence/search/global_search.hpp>
-#include <evidence/search/iteration.hpp>
+#include <evidence/search/detail/global_search.hpp>
+#include <evidence/search/detail/iteration.hpp>
 #include <evidence/search/report.hpp>
 #include <evidence/search/result.hpp>
 

@@ -2,7 +2,7 @@
 
 #include <evidence/detail/errors.hpp>
 #include <evidence/statistics/arguments.hpp>
-#include <evidence/statistics/decompose.hpp>
+#include <evidence/statistics/detail/decompose.hpp>
 #include <evidence/statistics/options.hpp>
 #include <evidence/statistics/sufficient_statistics.hpp>
 

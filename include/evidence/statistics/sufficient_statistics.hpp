@@ -3,8 +3,8 @@
 #include <evidence/detail/errors.hpp>
 #include <evidence/detail/view.hpp>
 #include <evidence/statistics/arguments.hpp>
+#include <evidence/statistics/detail/summarise.hpp>
 #include <evidence/statistics/options.hpp>
-#include <evidence/statistics/summarise.hpp>
 
 #include <cmath>
 #include <cstdint>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <evidence/detail/kernels/gram.hpp>
-#include <evidence/detail/kernels/householder.hpp>
 #include <evidence/detail/memory.hpp>
+#include <evidence/detail/simd/gram.hpp>
+#include <evidence/detail/simd/householder.hpp>
 #include <evidence/detail/tabulate.hpp>
 #include <evidence/detail/threads.hpp>
 

@@ -2,8 +2,8 @@
 
 #include <evidence/detail/algebra/accumulator.hpp>
 #include <evidence/detail/algebra/symmetric_eigen.hpp>
-#include <evidence/detail/kernels/pairs.hpp>
 #include <evidence/detail/memory.hpp>
+#include <evidence/detail/simd/pairs.hpp>
 #include <evidence/detail/tabulate.hpp>
 #include <evidence/detail/threads.hpp>
 #include <evidence/detail/view.hpp>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <evidence/detail/kernels/householder.hpp>
-#include <evidence/detail/kernels/pairs.hpp>
+#include <evidence/detail/simd/householder.hpp>
+#include <evidence/detail/simd/pairs.hpp>
 #include <evidence/detail/tabulate.hpp>
 #include <evidence/detail/types.hpp>
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <evidence/detail/kernels/householder.hpp>
-#include <evidence/detail/kernels/pairs.hpp>
-#include <evidence/detail/kernels/symmetric.hpp>
 #include <evidence/detail/memory.hpp>
+#include <evidence/detail/simd/householder.hpp>
+#include <evidence/detail/simd/pairs.hpp>
+#include <evidence/detail/simd/symmetric.hpp>
 #include <evidence/detail/tabulate.hpp>
 #include <evidence/detail/threads.hpp>
 #include <evidence/detail/view.hpp>

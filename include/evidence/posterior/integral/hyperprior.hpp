@@ -1,6 +1,6 @@
 #pragma once
 
-#include <evidence/search/objective.hpp>
+#include <evidence/search/detail/objective.hpp>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <evidence/posterior/integral/mixture_rows.hpp>
+#include <evidence/posterior/detail/integral/mixture_rows.hpp>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <evidence/posterior/integral/marginal.hpp>
+#include <evidence/posterior/detail/integral/marginal.hpp>
 #include <evidence/posterior/prediction.hpp>
 
 #include <cmath>

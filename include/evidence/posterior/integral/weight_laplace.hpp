@@ -1,7 +1,7 @@
 #pragma once
 
+#include <evidence/posterior/detail/integral/weight_mode.hpp>
 #include <evidence/posterior/integral/hyperprior.hpp>
-#include <evidence/posterior/integral/weight_mode.hpp>
 #include <evidence/posterior/posterior.hpp>
 
 #include <memory>

@@ -1,0 +1,184 @@
+#pragma once
+
+#include <evidence/detail/simd/lanes.hpp>
+
+#include <cmath>
+#include <utility>
+
+// Kernels on a pair of contiguous vectors.
+namespace evidence::detail {
+
+// The portable twins share these two, so that Eigen's expressions are compiled once.
+template <class T>
+T dot_portably(const T* a, const T* b, Index size) {
+  using Values = Eigen::Map<const Vector<T>>;
+  return Values(a, size).cwiseProduct(Values(b, size)).sum();
+}
+
+template <class T>
+void subtract_portably(T* a, const T* b, Index size, T factor) {
+  Eigen::Map<Vector<T>>(a, size) -= factor * Eigen::Map<const Vector<T>>(b, size);
+}
+
+/// (a'b, |a|'|b|). The second, times epsilon, bounds the rounding in the first.
+template <class T>
+struct DotKernel {
+  static std::pair<T, T> portable(const T* a, const T* b, Index size) {
+    const auto products =
+        Eigen::Map<const Vector<T>>(a, size).cwiseProduct(Eigen::Map<const Vector<T>>(b, size));
+    return {products.sum(), products.cwiseAbs().sum()};
+  }
+
+#if EVIDENCE_X86_KERNELS
+  template <int Bytes>
+  EVIDENCE_SIMD static std::pair<T, T> simd(const T* a, const T* b, Index size) {
+    using L = Lanes<T, Bytes>;
+    using Vec = typename L::Vec;
+    Vec sum{};
+    Vec magnitude{};
+    Index i = 0;
+    for (; i + 2 * L::size <= size; i += 2 * L::size) {
+      Vec first;
+      Vec second;
+      Vec factor;
+      L::load(first, a + i);
+      L::load(factor, b + i);
+      first *= factor;
+      L::load(second, a + i + L::size);
+      L::load(factor, b + i + L::size);
+      second *= factor;
+      sum += first + second;
+      L::make_positive(first);
+      L::make_positive(second);
+      magnitude += first + second;
+    }
+    std::pair<T, T> total{L::sum(sum), L::sum(magnitude)};
+    for (; i < size; ++i) {
+      total.first += a[i] * b[i];
+      total.second += std::abs(a[i] * b[i]);
+    }
+    return total;
+  }
+#endif
+};
+
+/// (a, b) becomes (c a - s b, s a + c b). Returns their new squared norms.
+template <class T>
+struct RotateKernel {
+  static std::pair<T, T> portable(T* a, T* b, Index size, T c, T s) {
+    std::pair<T, T> squares{0, 0};
+    for (Index i = 0; i < size; ++i) {
+      const T first = c * a[i] - s * b[i];
+      const T second = s * a[i] + c * b[i];
+      a[i] = first;
+      b[i] = second;
+      squares.first += first * first;
+      squares.second += second * second;
+    }
+    return squares;
+  }
+
+#if EVIDENCE_X86_KERNELS
+  template <int Bytes>
+  EVIDENCE_SIMD static std::pair<T, T> simd(T* a, T* b, Index size, T c, T s) {
+    using L = Lanes<T, Bytes>;
+    using Vec = typename L::Vec;
+    Vec a_squares{};
+    Vec b_squares{};
+    Index i = 0;
+    for (; i + L::size <= size; i += L::size) {
+      Vec left;
+      Vec right;
+      L::load(left, a + i);
+      L::load(right, b + i);
+      const Vec first = left * c - right * s;
+      const Vec second = left * s + right * c;
+      L::store(a + i, first);
+      L::store(b + i, second);
+      a_squares += first * first;
+      b_squares += second * second;
+    }
+    const auto tail = i < size ? portable(a + i, b + i, size - i, c, s) : std::pair<T, T>{0, 0};
+    return {L::sum(a_squares) + tail.first, L::sum(b_squares) + tail.second};
+  }
+#endif
+};
+
+/// a -= factor * b. Returns the new squared norm of a.
+template <class T>
+struct SubtractKernel {
+  static T portable(T* a, const T* b, Index size, T factor) {
+    subtract_portably(a, b, size, factor);
+    return dot_portably<T>(a, a, size);
+  }
+
+#if EVIDENCE_X86_KERNELS
+  template <int Bytes>
+  EVIDENCE_SIMD static T simd(T* a, const T* b, Index size, T factor) {
+    using L = Lanes<T, Bytes>;
+    typename L::Vec squares{};
+    Index i = 0;
+    for (; i + L::size <= size; i += L::size) {
+      typename L::Vec left;
+      typename L::Vec right;
+      L::load(left, a + i);
+      L::load(right, b + i);
+      left -= right * factor;
+      L::store(a + i, left);
+      squares += left * left;
+    }
+    T total = L::sum(squares);
+    for (; i < size; ++i) {
+      a[i] -= factor * b[i];
+      total += a[i] * a[i];
+    }
+    return total;
+  }
+#endif
+};
+
+/// to = (from - shift) * factor. They may be the same vector.
+template <class T>
+struct ShiftKernel {
+  static void portable(T* to, const T* from, Index size, T shift, T factor) {
+    using Values = Eigen::Array<T, Eigen::Dynamic, 1>;
+    Eigen::Map<Values>(to, size) = (Eigen::Map<const Values>(from, size) - shift) * factor;
+  }
+
+#if EVIDENCE_X86_KERNELS
+  template <int Bytes>
+  EVIDENCE_SIMD static void simd(T* to, const T* from, Index size, T shift, T factor) {
+    using L = Lanes<T, Bytes>;
+    Index i = 0;
+    for (; i + L::size <= size; i += L::size) {
+      typename L::Vec values;
+      L::load(values, from + i);
+      values = (values - shift) * factor;
+      L::store(to + i, values);
+    }
+    for (; i < size; ++i) to[i] = (from[i] - shift) * factor;
+  }
+#endif
+};
+
+template <class T>
+void shift_and_scale(T* to, const T* from, Index size, T shift, T factor) {
+  run_kernel<ShiftKernel, T>(to, from, size, shift, factor);
+}
+
+template <class T>
+std::pair<T, T> dot_with_magnitude(const T* a, const T* b, Index size) {
+  return run_kernel<DotKernel, T>(a, b, size);
+}
+
+template <class T>
+T dot(const T* a, const T* b, Index size) {
+  return dot_with_magnitude(a, b, size).first;
+}
+
+template <class T>
+T subtract_multiple(T* a, const T* b, Index size, T factor) {
+  return run_kernel<SubtractKernel, T>(a, b, size, factor);
+}
+
+}  // namespace evidence::detail

@@ -1,0 +1,165 @@
+#pragma once
+
+#include <evidence/detail/simd/lanes.hpp>
+#include <evidence/detail/simd/pairs.hpp>
+#include <evidence/detail/simd/product.hpp>
+
+// The two kernels of the symmetric eigensolver.
+// NOLINTBEGIN(modernize-avoid-c-arrays)
+namespace evidence::detail {
+
+/// One step of tridiagonalisation in one pass over memory: A -= u w' + w u', then p = A v.
+/// A is the leading `size` square of a symmetric matrix, stored whole with a padded `step`; only
+/// its upper triangle stays valid. `vectors` holds u, w, v and p, `step` apart and zero past
+/// `size`.
+template <class T>
+struct ReflectSymmetricKernel {
+  static void portable(T* a, Index step, Index size, T* vectors) {
+    const T* u = vectors;
+    const T* w = vectors + step;
+    const T* v = vectors + 2 * step;
+    T* p = vectors + 3 * step;
+    for (Index j = 0; j < size; ++j) {
+      T* column = a + j * step;
+      subtract_portably(column, u, j + 1, w[j]);
+      subtract_portably(column, w, j + 1, u[j]);
+      subtract_portably(p, column, j, -v[j]);
+      p[j] = dot_portably(column, v, j + 1);
+    }
+  }
+
+#if EVIDENCE_X86_KERNELS
+  template <int Bytes>
+  EVIDENCE_SIMD static void simd(T* a, Index step, Index size, T* vectors) {
+    using L = Lanes<T, Bytes>;
+    using Vec = typename L::Vec;
+    constexpr int group = L::size / 2;
+    T* p = vectors + 3 * step;
+    for (Index j = 0; j < size; j += group) {
+      T across[3][group];
+      EVIDENCE_UNROLL for (int k = 0; k < 3 * group; ++k) {
+        across[k / group][k % group] = vectors[k / group * step + j + k % group];
+      }
+      Vec dots[group] = {};
+      // Squares on the diagonal are kept whole, so they add to p through `dots` alone.
+      const Index diagonal = j / L::size * L::size;
+      for (Index i = 0; i <= diagonal; i += L::size) {
+        Vec down[4];
+        EVIDENCE_UNROLL for (int k = 0; k < 4; ++k) L::load(down[k], vectors + k * step + i);
+        EVIDENCE_UNROLL for (int k = 0; k < group; ++k) {
+          Vec entries;
+          L::load(entries, a + (j + k) * step + i);
+          entries -= down[0] * across[1][k];
+          entries -= down[1] * across[0][k];
+          L::store(a + (j + k) * step + i, entries);
+          dots[k] += entries * down[2];
+          down[3] += entries * across[2][k];
+        }
+        if (i < diagonal) L::store(p + i, down[3]);
+      }
+      EVIDENCE_UNROLL for (int k = 0; k < group; ++k) p[j + k] = L::sum(dots[k]);
+    }
+  }
+#endif
+};
+
+/// Takes entries (a, b) at `index` and `index + 1` of a row to (c a - s b, s a + c b).
+template <class T>
+struct Rotation {
+  T c;
+  T s;
+  Index index;
+};
+
+/// An orthogonal matrix as a product: reflections I - v v', the k-th with v in the first k entries
+/// of column k, from the last k down to 2; then rotations.
+template <class T>
+struct OrthogonalFactors {
+  const T* reflections;
+  Index step;
+  Index size;
+  const Rotation<T>* rotations;
+  Index rotation_count;
+};
+
+inline constexpr Index strip_rows = product_rows;
+
+/// Multiplies a column-major strip of `strip_rows` rows from the right by the factors.
+template <class T>
+struct TransformStripKernel {
+  static void portable(T* strip, OrthogonalFactors<T> factors) {
+    for (Index k = factors.size - 1; k >= 2; --k) {
+      const T* v = factors.reflections + k * factors.step;
+      T along[strip_rows] = {};
+      for (Index j = 0; j < k; ++j) {
+        for (Index i = 0; i < strip_rows; ++i) along[i] += strip[j * strip_rows + i] * v[j];
+      }
+      for (Index j = 0; j < k; ++j) {
+        const T entry = v[j];
+        for (Index i = 0; i < strip_rows; ++i) strip[j * strip_rows + i] -= along[i] * entry;
+      }
+    }
+    for (Index n = 0; n < factors.rotation_count; ++n) {
+      const auto [c, s, j] = factors.rotations[n];
+      T* pair = strip + j * strip_rows;
+      for (Index i = 0; i < strip_rows; ++i) {
+        const T first = pair[i];
+        pair[i] = c * first - s * pair[strip_rows + i];
+        pair[strip_rows + i] = s * first + c * pair[strip_rows + i];
+      }
+    }
+  }
+
+#if EVIDENCE_X86_KERNELS
+  template <int Bytes>
+  EVIDENCE_SIMD static void simd(T* strip, OrthogonalFactors<T> factors) {
+    using L = Lanes<T, Bytes>;
+    using Vec = typename L::Vec;
+    constexpr int count = strip_rows / L::size;
+    // Each reflection's update shares a pass with the next one's product.
+    Vec along[count] = {};
+    const T* previous = factors.reflections;
+    for (Index k = factors.size - 1; k >= 1; --k) {
+      const T* v = factors.reflections + k * factors.step;
+      Vec next[count] = {};
+      for (Index j = 0; j <= k; ++j) {
+        const T old_entry = previous[j];
+        const T entry = j < k && k >= 2 ? v[j] : 0;
+        EVIDENCE_UNROLL for (int i = 0; i < count; ++i) {
+          Vec x;
+          L::load(x, strip + j * strip_rows + i * L::size);
+          x -= along[i] * old_entry;
+          L::store(strip + j * strip_rows + i * L::size, x);
+          next[i] += x * entry;
+        }
+      }
+      EVIDENCE_UNROLL for (int i = 0; i < count; ++i) along[i] = next[i];
+      previous = v;
+    }
+    // Rotations come in runs of falling index, which hand a column on in registers.
+    const Rotation<T>* end = factors.rotations + factors.rotation_count;
+    for (const Rotation<T>* rotation = factors.rotations; rotation != end;) {
+      Index j = rotation->index + 1;
+      Vec held[count];
+      EVIDENCE_UNROLL for (int i = 0; i < count; ++i)
+          L::load(held[i], strip + j * strip_rows + i * L::size);
+      for (; rotation != end && rotation->index == j - 1; ++rotation, --j) {
+        const T c = rotation->c;
+        const T s = rotation->s;
+        EVIDENCE_UNROLL for (int i = 0; i < count; ++i) {
+          Vec x;
+          L::load(x, strip + (j - 1) * strip_rows + i * L::size);
+          const Vec done = x * s + held[i] * c;
+          held[i] = x * c - held[i] * s;
+          L::store(strip + j * strip_rows + i * L::size, done);
+        }
+      }
+      EVIDENCE_UNROLL for (int i = 0; i < count; ++i)
+          L::store(strip + j * strip_rows + i * L::size, held[i]);
+    }
+  }
+#endif
+};
+
+}  // namespace evidence::detail
+// NOLINTEND(modernize-avoid-c-arrays)

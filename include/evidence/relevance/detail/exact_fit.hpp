@@ -1,0 +1,51 @@
+#pragma once
+
+#include <evidence/relevance/detail/solution.hpp>
+
+#include <cmath>
+#include <optional>
+
+namespace evidence::detail {
+
+/// The solution over features that lie in `span`.
+template <class Real>
+Solution<Real> solve_in_span(const Span<Real>& span, const Vector<Real>& deviations,
+                             const Frame<Real>& frame, const RelevanceOptions& options) {
+  const Index height = span.size() + (span.is_full() ? 0 : 1);
+  const auto column = [&](Index j) {
+    Vector<Real> values = Vector<Real>::Constant(height, std::sqrt(span.left(j)));
+    values.head(span.size()) = span.coordinates().col(j).head(span.size());
+    return values;
+  };
+  return solve_scale(deviations, height, column, frame, options);
+}
+
+/// If the span's generators give the target to within rounding, the evidence is infinite, and in
+/// that limit alpha_j = 1 / w_j^2. Generators that only fit rounding are pruned.
+template <class Real>
+std::optional<Solution<Real>> exact_fit(const Span<Real>& span, const Frame<Real>& frame,
+                                        const RelevanceOptions& options) {
+  const Index last = frame.features() - 1;
+  const Vector<Real> weights = span.weights_for(last);
+  Vector<Real> all = Vector<Real>::Zero(last);
+  for (Index i = 0; i < span.size(); ++i) all(item(span.generators(), i)) = std::abs(weights(i));
+  const Real rounding =
+      frame.rounding() * (frame.raw_norms(last) + all.dot(frame.raw_norms.head(last)));
+  if (!(span.left(last) <= squared(rounding))) return std::nullopt;
+
+  // Without generator i the residual would be |w_i| / |row i of the inverse|.
+  const Matrix<Real> inverse = span.inverse();
+  Vector<Real> needed = all;
+  for (Index i = 0; i < span.size(); ++i) {
+    if (std::abs(weights(i)) > rounding * inverse.row(i).norm()) continue;
+    needed(item(span.generators(), i)) = 0;
+  }
+  Solution<Real> solution = solve_in_span(span, needed, frame, options);
+  if (!solution.scale.is_exact() && needed != all) {
+    solution = solve_in_span(span, all, frame, options);
+  }
+  if (!solution.scale.is_exact()) return std::nullopt;
+  return solution;
+}
+
+}  // namespace evidence::detail

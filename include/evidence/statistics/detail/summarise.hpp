@@ -1,0 +1,107 @@
+#pragma once
+
+#include <evidence/statistics/detail/row_pass.hpp>
+#include <evidence/statistics/detail/summary.hpp>
+
+#include <cmath>
+
+namespace evidence::detail {
+
+/// Fills in the counts, and returns the heaviest row.
+template <class Real>
+Index tally(const RowWeights<Real>& weights, Index rows, Summary<Real>& summary) {
+  if (!weights.given()) {
+    summary.rows = rows;
+    summary.count = summary.weight = static_cast<Real>(rows);
+    return 0;
+  }
+  require_size(weights.name(), weights.values.size(), rows, "rows");
+  const bool precisions = weights.kind == RowWeights<Real>::Kind::precisions;
+  Index heaviest = 0;
+  for (Index i = 0; i < rows; ++i) {
+    if (weights(i) == 0) continue;
+    if (weights(i) > weights(heaviest)) heaviest = i;
+    if (precisions) summary.log_precision += std::log(weights(i));
+    ++summary.rows;
+  }
+  summary.weight = sum_over(rows, weights);
+  summary.count = precisions ? static_cast<Real>(summary.rows) : summary.weight;
+  if (!(summary.weight < largest_value<Real>)) {
+    fail(weights.name(), " must sum to less than ", largest_value<Real>);
+  }
+  return heaviest;
+}
+
+/// Keeps a few rows as they are. Reflecting the column of ones onto the anchor row centres them
+/// and frees that row: with d = x - x_anchor, row i becomes
+///   sqrt(w_i) (d_i - mean(d) sqrt(W) / (sqrt(W) + sqrt(w_anchor))).
+template <class Scalar, class Real>
+void keep_rows(Rows<Scalar> rows, Index anchor, Summary<Real>& summary) {
+  const Index total = rows.design.rows();
+  const RowWeights<Real>& weights = *rows.weights;
+  rows.add_fingerprints(0, total, summary.fingerprints.data());
+  const View<Scalar> phi = rows.design.block(0, total);
+  const Vector<Real> roots = tabulate(total, [&](Index i) { return std::sqrt(weights(i)); });
+  const Real pull = 1 / (1 + roots(anchor) / std::sqrt(summary.weight));
+  const Vector<Real> shares = tabulate(total, [&](Index i) { return weights(i) / summary.weight; });
+
+  Scatter<Real>& scatter = summary.scatter;
+  scatter.loose.resize(summary.rows, summary.cols());  // One row to spare, for Intercept::none.
+  scatter.loose_count = summary.rows - 1;
+  Vector<Real> column(total);
+  for (Index j = 0; j < summary.cols(); ++j) {
+    (j < phi.cols ? phi.column(j) : rows.targets.column(j - phi.cols))
+        .copy_to(column.data(), total);
+    summary.mean(j) = column(anchor);
+    shift_and_scale<Real>(column.data(), column.data(), total, summary.mean(j), 1);
+    const Real offset = dot<Real>(shares.data(), column.data(), total);
+    if (!std::isfinite(offset)) rows.check_finite(0, total);
+    summary.move_mean(j, offset);
+    Real* kept = &scatter.loose(0, j);
+    kept[summary.rows - 1] = 0;
+    if (weights.given()) {
+      for (Index i = 0; i < total; ++i) {
+        if (i != anchor && roots(i) > 0) *kept++ = roots(i) * (column(i) - pull * offset);
+      }
+    } else {
+      shift_and_scale<Real>(kept, column.data() + 1, total - 1, pull * offset, 1);
+    }
+  }
+}
+
+/// The summary of these rows alone, in the form that `options.solver` names.
+template <class Scalar>
+Summary<Work<Scalar>> summarise(Rows<Scalar> rows, const StatisticsOptions& options) {
+  using Real = Work<Scalar>;
+  const Index total = rows.design.rows();
+  require_size("t", rows.targets.rows, total, "rows");
+  require_size("t", rows.targets.cols, options.targets, "columns");
+  Summary<Real> summary(rows.design.cols(), options);
+  summary.require_room(total);
+  const Index anchor = tally(*rows.weights, total, summary);
+  if (summary.rows == 0) {
+    for_each_block(total, 256, 0, 1, [&](Index i, Index count) { rows.check_finite(i, count); });
+    return summary;
+  }
+
+  if (total <= summary.cols()) {
+    keep_rows(rows, anchor, summary);
+  } else if (summary.scatter.form == Form::gram) {
+    RowPass<Scalar, Scalar>(rows, anchor, summary).run();
+  } else {
+    RowPass<Scalar, Real>(rows, anchor, summary).run();
+  }
+
+  const Vector<Real> norms = summary.scatter.column_norms();
+  for (Index j = 0; j < summary.cols(); ++j) {
+    const Real size = norms(j) + std::abs(summary.mean(j)) * (1 + std::sqrt(summary.weight));
+    if (size < largest_value<Real>) continue;
+    const bool is_target = j >= summary.features;
+    fail("column ", is_target ? j - summary.features : j, " of ",
+         is_target ? "t" : rows.design.name(), " is too large: its norm must be below ",
+         largest_value<Real>);
+  }
+  return summary;
+}
+
+}  // namespace evidence::detail
