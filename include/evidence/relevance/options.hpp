@@ -9,6 +9,7 @@
 #include <cmath>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -39,6 +40,8 @@ struct RelevanceOptions {
   std::function<bool(const RelevanceProgress&)> progress = {};
   /// In bytes. A fit whose matrices would take more is refused.
   std::uint64_t memory_limit = detail::default_memory_limit;
+  /// Hold the noise precision at this value, and search over the alphas alone.
+  std::optional<double> fixed_beta = {};
 };
 
 /// Columns of the design matrix, counted from 0, that share one alpha.
@@ -72,6 +75,7 @@ inline void check(const RelevanceOptions& options) {
   if (!(options.threshold >= 0) || !std::isfinite(options.threshold)) {
     fail("threshold must be finite and at least 0, but is ", options.threshold);
   }
+  if (options.fixed_beta) require_positive("fixed_beta", *options.fixed_beta);
   require_positive("tolerance", options.tolerance);
   require_at_least("max_iterations", options.max_iterations, 1);
 }
