@@ -14,6 +14,15 @@
 
 namespace evidence::detail {
 
+/// What the evidence depends on besides the columns: the counts of the rows, and beta if it is
+/// held.
+template <class Real>
+struct Likelihood {
+  Frame<Real> rows;                ///< without columns
+  std::optional<Real> fixed_beta;  ///< in the internal units of the target
+  int threads = 0;
+};
+
 /// Vectors with the inner products of the columns of [Phi t], as the model sees them: weighted,
 /// centred, and each scaled by a power of two to a norm near 1.
 template <class Real>
@@ -31,25 +40,41 @@ struct Columns {
   Real gram_error = 0;  ///< of their inner products, if they come from a Gram matrix
   int threads = 0;
   std::uint64_t memory_limit = default_memory_limit;
+  std::optional<double> fixed_beta;  ///< in the caller's units
 
   Columns() = default;
 
   /// Takes the counts from `summary`. Each column is then placed by `set_size`.
   Columns(const Summary<Real>& summary, const RelevanceOptions& options, Real data_epsilon)
-      : norms(Vector<Real>::Ones(summary.cols())),
+      : frame(frame_of_rows(summary, {options.intercept, options.standardize}, data_epsilon)),
+        norms(filled<Real>(summary.cols(), 0)),
         count(summary.count),
         fingerprint(summary.fingerprints(0)),
         threads(options.threads),
-        memory_limit(options.memory_limit) {
-    require_enough_rows(summary, options.intercept);
-    frame =
-        make_frame(summary, {options.intercept, options.standardize}, norms, norms, data_epsilon);
-    frame.centre = frame.centre_low = frame.scale = frame.raw_norms = 0 * norms;
+        memory_limit(options.memory_limit),
+        fixed_beta(options.fixed_beta) {
+    frame.centre = frame.centre_low = frame.scale = frame.raw_norms = norms;
   }
 
   Index features() const { return norms.size() - 1; }
   Index height() const { return target.size(); }
   Real target_scale() const { return frame.scale(features()); }
+
+  /// With `flat` unpenalised columns projected out, each of which takes a degree of freedom.
+  Likelihood<Real> likelihood(Index flat = 0) const {
+    Likelihood<Real> result{{}, std::nullopt, threads};
+    result.rows.intercept = frame.intercept;
+    result.rows.rows = frame.rows - flat;
+    result.rows.freedom = frame.freedom - static_cast<Real>(flat);
+    result.rows.weight = frame.weight;
+    result.rows.log_precision = frame.log_precision;
+    result.rows.data_epsilon = frame.data_epsilon;
+    if (fixed_beta) result.fixed_beta = Real{*fixed_beta} / target_scale() / target_scale();
+    if (fixed_beta && !std::isnormal(squared(*result.fixed_beta))) {
+      fail("fixed_beta is ", *fixed_beta, ", which is out of all proportion to the targets");
+    }
+    return result;
+  }
 
   /// From column j's norm as fitted, and the part of its norm that centring took.
   void set_size(Index j, Real norm, Real offset) {
@@ -75,8 +100,9 @@ struct Columns {
                     frame.data_epsilon * frame.raw_norms(j));
   }
 
-  /// The internal weight of column j for which the weight that its alpha governs is the target's
-  /// scale.
+  /// Internal weight j is prior_unit(j) * target_scale() times the weight that its alpha governs:
+  /// the caller's, or under `standardize` that of the column at unit deviation. So one alpha for
+  /// all columns means prior deviations in these proportions.
   Real prior_unit(Index j) const {
     return frame.standardized ? std::sqrt(frame.weight) / norms(j) : 1 / frame.scale(j);
   }

@@ -9,22 +9,22 @@ namespace evidence::detail {
 
 /// The solution over features that lie in `span`.
 template <class Real>
-Solution<Real> solve_in_span(const Span<Real>& span, const Vector<Real>& deviations,
-                             const Frame<Real>& frame, const RelevanceOptions& options) {
+Solution<Real> solve_in_span(const Span<Real>& span, const Vector<Real>& deviations) {
   const Index height = span.size() + (span.is_full() ? 0 : 1);
   const auto column = [&](Index j) {
     Vector<Real> values = Vector<Real>::Constant(height, std::sqrt(span.left(j)));
     values.head(span.size()) = span.coordinates().col(j).head(span.size());
     return values;
   };
-  return solve_scale(deviations, height, column, frame, options);
+  return solve_scale(deviations, height, column, span.columns(), span.columns().likelihood());
 }
 
 /// If the span's generators give the target to within rounding, the evidence is infinite, and in
 /// that limit alpha_j = 1 / w_j^2. Generators that only fit rounding are pruned.
 template <class Real>
-std::optional<Solution<Real>> exact_fit(const Span<Real>& span, const Frame<Real>& frame,
-                                        const RelevanceOptions& options) {
+std::optional<Solution<Real>> exact_fit(const Span<Real>& span) {
+  if (span.columns().fixed_beta) return std::nullopt;
+  const Frame<Real>& frame = span.columns().frame;
   const Index last = frame.features() - 1;
   const Vector<Real> weights = span.weights_for(last);
   Vector<Real> all = Vector<Real>::Zero(last);
@@ -40,9 +40,9 @@ std::optional<Solution<Real>> exact_fit(const Span<Real>& span, const Frame<Real
     if (std::abs(weights(i)) > rounding * inverse.row(i).norm()) continue;
     needed(item(span.generators(), i)) = 0;
   }
-  Solution<Real> solution = solve_in_span(span, needed, frame, options);
+  Solution<Real> solution = solve_in_span(span, needed);
   if (!solution.scale.is_exact() && needed != all) {
-    solution = solve_in_span(span, all, frame, options);
+    solution = solve_in_span(span, all);
   }
   if (!solution.scale.is_exact()) return std::nullopt;
   return solution;

@@ -21,16 +21,14 @@ class GroupSearch {
       : columns_(columns),
         options_(options),
         flat_(columns),
-        frame_(columns.frame),
         counter_(options),
         shapes_(Vector<Real>::Zero(columns.features())) {
     for (const Group& group : groups) {
       if (group.penalized) continue;
       for (const Index j : group.columns) flat_.extend(j);
     }
-    frame_.rows -= flat_.size();
-    frame_.freedom -= static_cast<Real>(flat_.size());
-    if (frame_.most_rank() < 1 || !(frame_.freedom > 0)) {
+    likelihood_ = columns.likelihood(flat_.size());
+    if (likelihood_.rows.most_rank() < 1 || !(likelihood_.rows.freedom > 0)) {
       fail("the ", flat_.size(), " unpenalised columns fit any targets, and leave no rows to ",
            "measure the noise: penalise them, or add rows");
     }
@@ -65,7 +63,7 @@ class GroupSearch {
   void add_block(const Group& group) {
     Block block;
     for (const Index j : group.columns) {
-      if (frame_.scale(j) == 0) continue;
+      if (columns_.frame.scale(j) == 0) continue;
       block.columns.push_back(j);
       block.unit = std::max(block.unit, columns_.prior_unit(j));
     }
@@ -91,7 +89,7 @@ class GroupSearch {
       for (const Index j : item(blocks_, g).columns) deviations(j) *= levels(g);
     }
     const auto column = [&](Index j) { return flat_.remainder(j); };
-    return solve_scale(deviations, columns_.height(), column, frame_, options_);
+    return solve_scale(deviations, columns_.height(), column, columns_, likelihood_);
   }
 
   /// The better of groups of equal size, and of one alpha for all: so `fit` never does better.
@@ -163,9 +161,9 @@ class GroupSearch {
     Vector<Real> raw_norms =
         Vector<Real>::Constant(white.cols(), columns_.norms(columns_.features()));
     for (Index i = 0; i < factor.cols(); ++i) raw_norms(i) = safe_norm(factor.col(i));
-    Frame<Real> frame = frame_;
-    frame.data_epsilon = epsilon<Real>;
-    const CommonScale<Real> scale(white, raw_norms, frame, options_);
+    Likelihood<Real> likelihood = likelihood_;
+    likelihood.rows.data_epsilon = epsilon<Real>;
+    const CommonScale<Real> scale(white, raw_norms, likelihood);
     const bool is_alone = scale.termination() == Termination::no_noise;
     if (is_alone) levels_.setZero();
     levels_(g) = is_alone ? 1 : scale.factor();
@@ -217,8 +215,8 @@ class GroupSearch {
 
   const Columns<Real>& columns_;
   const RelevanceOptions& options_;
-  Span<Real> flat_;    ///< of the unpenalised columns, which are projected out of all others
-  Frame<Real> frame_;  ///< less their degrees of freedom
+  Span<Real> flat_;  ///< of the unpenalised columns, which are projected out of all others
+  Likelihood<Real> likelihood_;  ///< less their degrees of freedom
   StepCounter counter_;
   Vector<Real> shapes_;
   std::vector<Block> blocks_;

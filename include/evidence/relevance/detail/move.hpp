@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 namespace evidence::detail {
 
@@ -20,16 +21,22 @@ struct ColumnMove {
 /// and the quality q = phi'C^-1 t, let c = q^2 / (S t'C^-1 t). With n degrees of freedom, a move
 /// that multiplies det C by y = 1 + (new v - v) S gains
 ///   -1/2 ln y - n/2 ln(1 - c + c / y),   which peaks at y = (n - 1) c / (1 - c).
+/// If beta is held, `held_energy` is e = beta t'C^-1 t, and the gain is
+///   -1/2 ln y + e c (1 - 1 / y) / 2,   which peaks at y = e c.
 template <class Real>
 ColumnMove<Real> best_column_move(Index column, Real variance, Real sparsity, Real c, Real n,
+                                  std::optional<Real> held_energy,
                                   const RelevanceOptions& options) {
   // Beyond these bounds on y, 1 - v S or 1 - c has cancelled, so the move is made in stages.
   constexpr Real least = Real{1} / 1000000;
   constexpr Real most = 100000000;
   const auto threshold = static_cast<Real>(options.threshold);
-  const auto gain = [&](Real y) { return -(std::log(y) + n * std::log1p(c / y - c)) / 2; };
+  const auto gain = [&](Real y) {
+    const Real change = c / y - c;  // The relative change in t'C^-1 t.
+    return -(std::log(y) + (held_energy ? *held_energy * change : n * std::log1p(change))) / 2;
+  };
   const Real deleted = 1 - variance * sparsity;
-  const Real peak = std::clamp((n - 1) * c / (1 - c), least, most);
+  const Real peak = std::clamp(held_energy ? *held_energy * c : (n - 1) * c / (1 - c), least, most);
   ColumnMove<Real> move;
   if (peak > deleted) {
     move = {column, variance + (peak - 1) / sparsity, gain(peak)};

@@ -22,6 +22,7 @@ class SequentialSearch {
       : columns_(columns),
         options_(options),
         last_(columns.features()),
+        beta_(columns.likelihood().fixed_beta),
         span_(columns),
         counter_(options),
         variances_(Vector<Real>::Zero(last_)),
@@ -32,7 +33,7 @@ class SequentialSearch {
         white_(0, last_ + 1) {}
 
   RelevanceFit<Real> run() && {
-    exact_ = exact_fit(span_, frame(), options_);
+    exact_ = exact_fit(span_);
     Solution<Real> best = search();
     while (!std::isinf(best.scale.beta()) && !counter_.interruption() && restart()) {
       record_ = full_log_evidence(best);
@@ -67,8 +68,7 @@ class SequentialSearch {
   Solution<Real> search() {
     std::optional<Solution<Real>> previous;
     while (!exact_) {
-      Solution<Real> solution =
-          solve_in_span<Real>(span_, square_roots(variances_), frame(), options_);
+      Solution<Real> solution = solve_in_span<Real>(span_, square_roots(variances_));
       const CommonScale<Real>& scale = solution.scale;
       if (scale.termination() == Termination::no_noise && (exact_ = exact_fit_of_active())) break;
       if (counter_.interruption() || scale.is_unbounded() || scale.is_exact()) return solution;
@@ -145,13 +145,13 @@ class SequentialSearch {
   /// Ties, as between duplicates, go to a column in the model and then to the first.
   Move best_move() const {
     const Real margin = 1 + 64 * std::sqrt(epsilon<Real>);
-    const Real rounding = frame().freedom * squared(64 * epsilon<Real>) / energy_;
+    const Real rounding = beta_.value_or(frame().freedom / energy_) * squared(64 * epsilon<Real>);
     Move best{-1, 0, 0, std::max(static_cast<Real>(options_.tolerance), rounding)};
     const auto consider = [&](const Move& move) {
       if (move.merit > best.merit * margin) best = move;
     };
     Index newcomer = -1;
-    Real highest = 1 / frame().freedom;
+    Real highest = 1 / (beta_ ? *beta_ * energy_ : frame().freedom);
     for (Index j = 0; j < last_; ++j) {
       if (variances_(j) > 0) {
         consider(move_for(j));
@@ -178,7 +178,7 @@ class SequentialSearch {
 
   Move move_for(Index j) const {
     return best_column_move(j, variances_(j), sparsity_(j), alignment(j), frame().freedom,
-                            options_);
+                            beta_ ? std::optional(*beta_ * energy_) : std::nullopt, options_);
   }
 
   void take(const Move& move) {
@@ -210,7 +210,7 @@ class SequentialSearch {
         inner_squares_(i) += along * along;
         inner_products_(i) += along * white_(row, last_);
       }
-      exact_ = exact_fit(span_, frame(), options_);
+      exact_ = exact_fit(span_);
     }
     for (Index i = 0; i <= last_; ++i) measure(i, {inner_squares_(i), inner_products_(i)});
   }
@@ -269,12 +269,13 @@ class SequentialSearch {
     for (const Index j : descending_order(variances_)) {
       if (variances_(j) > 0) active.extend(j);
     }
-    return exact_fit(active, frame(), options_);
+    return exact_fit(active);
   }
 
   const Columns<Real>& columns_;
   const RelevanceOptions& options_;
-  Index last_;  ///< the target's column
+  Index last_;                ///< the target's column
+  std::optional<Real> beta_;  ///< if it is held
   Span<Real> span_;
   StepCounter counter_;
   Vector<Real> variances_;  ///< v = beta / alpha; zero for a pruned column

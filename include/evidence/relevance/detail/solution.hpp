@@ -24,7 +24,8 @@ struct Solution {
 /// The solution over the features whose deviation is not zero. `column(j)` has `height` rows.
 template <class Real, class Column>
 Solution<Real> solve_scale(const Vector<Real>& deviations, Index height, const Column& column,
-                           const Frame<Real>& frame, const RelevanceOptions& options) {
+                           const Columns<Real>& columns, const Likelihood<Real>& likelihood,
+                           Solver solver = Solver::careful) {
   std::vector<Index> active;
   for (Index j = 0; j < deviations.size(); ++j) {
     if (deviations(j) > 0) active.push_back(j);
@@ -38,19 +39,18 @@ Solution<Real> solve_scale(const Vector<Real>& deviations, Index height, const C
     kept(i) = i < count ? deviations(j) : 1;
     factor.col(i) = column(j);
     factor.col(i) *= kept(i);
-    raw_norms(i) = frame.raw_norms(j) * kept(i);
+    raw_norms(i) = columns.frame.raw_norms(j) * kept(i);
   }
-  return {std::move(active), kept.head(count), {factor, raw_norms, frame, options}};
+  return {std::move(active), kept.head(count), {std::move(factor), raw_norms, likelihood, solver}};
 }
 
-/// What the units, the row precisions and the flat priors add to an internal log evidence.
+/// What the units and the flat priors add to an internal log evidence.
 /// `flat` spans the unpenalised columns, and is null if there are none.
 template <class Real>
 Real log_evidence_offset(const Columns<Real>& columns, const Span<Real>* flat) {
   const Frame<Real>& frame = columns.frame;
   const Real log_scale = std::log(columns.target_scale());
-  Real offset = frame.log_precision / 2 + frame.freedom * log_scale;
-  if (frame.intercept == Intercept::flat) offset -= std::log(frame.weight) / 2;
+  Real offset = frame.freedom * log_scale;
   for (Index i = 0; flat != nullptr && i < flat->size(); ++i) {
     const Index j = item(flat->generators(), i);
     offset += std::log(frame.scale(j)) - std::log(flat->coordinates()(i, j)) - log_scale;

@@ -34,6 +34,7 @@ class Span {
     read_columns();
   }
 
+  const Columns<Real>& columns() const { return columns_; }
   Index size() const { return count_of(generators_); }
   bool is_full() const { return size() >= std::min(columns_.frame.most_rank(), columns_.height()); }
   const std::vector<Index>& generators() const { return generators_; }

@@ -26,7 +26,7 @@ class Decomposer {
  public:
   Decomposer(Summary<Real> summary, const SpectrumOptions& options, Real data_epsilon)
       : features_(summary.features), solver_(options.solver) {
-    require_enough_rows(summary, options.intercept);
+    result_.frame = frame_of_rows(summary, options, data_epsilon);
     const Vector<Real> mean_row = tabulate(summary.cols(), [&](Index j) {
       return std::sqrt(summary.weight) * (summary.mean(j) + summary.mean_low(j));
     });
@@ -40,24 +40,32 @@ class Decomposer {
       raw_norms(j) =
           larger * std::sqrt(squared(norms_(j) / larger) + squared(mean_row(j) / larger));
     }
-    result_.frame = make_frame(summary, options, norms_, raw_norms, data_epsilon);
     result_.threads = summary.options.threads;
     result_.memory_limit = summary.options.memory_limit;
-    scale_.resize(norms_.size());
-    std::copy_n(frame().scale.data(), features_, scale_.data());
-    for (Index j = features_; j < norms_.size(); ++j) {
-      Target<Real>& target = result_.targets.emplace_back();
-      target.exponent = exponent_of(norms_(j) > 0 ? norms_(j) : raw_norms(j));
-      scale_(j) = std::ldexp(Real{1}, -target.exponent);
-      target.centre = frame().is_centred() ? summary.mean(j) : 0;
-      target.centre_low = frame().is_centred() ? summary.mean_low(j) : 0;
-      target.raw_norm = raw_norms(j) * scale_(j);
-      target.fingerprint = summary.fingerprints(j - features_);
+    set_units(raw_norms);
+    const Real keep_mean = frame().is_centred() ? 1 : 0;
+    const auto centre = [&](Index j) { return keep_mean * summary.mean(j); };
+    const auto centre_low = [&](Index j) { return keep_mean * summary.mean_low(j); };
+    result_.frame.centre = tabulate(features_, centre);
+    result_.frame.centre_low = tabulate(features_, centre_low);
+    for (Index k = 0; k < target_count(); ++k) {
+      target(k).centre = centre(features_ + k);
+      target(k).centre_low = centre_low(features_ + k);
+      target(k).fingerprint = summary.fingerprints(k);
     }
-    for (Index j = 0; j < norms_.size(); ++j) {
-      norms_(j) *= scale_(j);
-      if (j < features_ && norms_(j) > 0) live_.push_back(j);
-    }
+  }
+
+  /// From any F with F'F = [Phi t]'[Phi t] for rows that are already centred, and that `rows`
+  /// counts. `raw_norms` are the columns' sizes before centring, by which rounding is judged.
+  Decomposer(Matrix<Real> factor, const Vector<Real>& raw_norms, Frame<Real> rows, Solver solver,
+             int threads)
+      : features_(factor.cols() - 1), solver_(solver) {
+    scatter_.loose_count = factor.rows();
+    scatter_.loose = std::move(factor);
+    norms_ = scatter_.column_norms();
+    result_.frame = std::move(rows);
+    result_.threads = threads;
+    set_units(raw_norms);
   }
 
   /// With `may_give_up`, a Gram summary that is not accurate enough gives nothing, and the caller
@@ -87,6 +95,23 @@ class Decomposer {
     return max_over(features_, [&](Index j) { return norms_(j); });
   }
   Target<Real>& target(Index k) { return result_.targets[static_cast<std::size_t>(k)]; }
+
+  /// Chooses the scales, and takes `norms_` to internal units.
+  void set_units(const Vector<Real>& raw_norms) {
+    scale_columns(result_.frame, features_, norms_, raw_norms);
+    scale_.resize(norms_.size());
+    std::copy_n(frame().scale.data(), features_, scale_.data());
+    for (Index j = features_; j < norms_.size(); ++j) {
+      Target<Real>& next = result_.targets.emplace_back();
+      next.exponent = exponent_of(norms_(j) > 0 ? norms_(j) : raw_norms(j));
+      scale_(j) = std::ldexp(Real{1}, -next.exponent);
+      next.raw_norm = raw_norms(j) * scale_(j);
+    }
+    for (Index j = 0; j < norms_.size(); ++j) {
+      norms_(j) *= scale_(j);
+      if (j < features_ && norms_(j) > 0) live_.push_back(j);
+    }
+  }
 
   /// The error that the fast path may leave: 1e-10 in double and 4e-5 in float.
   Real tolerance() const { return std::pow(frame().data_epsilon, Real{0.64}); }

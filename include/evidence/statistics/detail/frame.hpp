@@ -77,12 +77,11 @@ void require_enough_rows(const Summary<Real>& summary, Intercept intercept) {
   }
 }
 
-/// `norms` and `raw_norms` are those of the columns as fitted, and before centring.
+/// A frame with the counts of these rows, and as yet no columns.
 template <class Real>
-Frame<Real> make_frame(const Summary<Real>& summary, const SpectrumOptions& options,
-                       const Vector<Real>& norms, const Vector<Real>& raw_norms,
-                       Real data_epsilon) {
-  const Index features = summary.features;
+Frame<Real> frame_of_rows(const Summary<Real>& summary, const SpectrumOptions& options,
+                          Real data_epsilon) {
+  require_enough_rows(summary, options.intercept);
   Frame<Real> frame;
   frame.intercept = options.intercept;
   frame.standardized = options.standardize;
@@ -91,21 +90,25 @@ Frame<Real> make_frame(const Summary<Real>& summary, const SpectrumOptions& opti
   frame.weight = summary.weight;
   frame.log_precision = summary.log_precision;
   frame.data_epsilon = data_epsilon;
-  const Real keep_mean = frame.is_centred() ? 1 : 0;
-  frame.centre = tabulate(features, [&](Index j) { return keep_mean * summary.mean(j); });
-  frame.centre_low = tabulate(features, [&](Index j) { return keep_mean * summary.mean_low(j); });
+  return frame;
+}
 
-  const Real root_weight = std::sqrt(summary.weight);
+/// Sets the scales. `norms` and `raw_norms` are those of the columns as fitted, and before
+/// centring.
+template <class Real>
+void scale_columns(Frame<Real>& frame, Index features, const Vector<Real>& norms,
+                   const Vector<Real>& raw_norms) {
+  const Real root_weight = std::sqrt(frame.weight);
   Real largest = 0;
   Real smallest = infinity<Real>;
   frame.scale.resize(features);
   for (Index j = 0; j < features; ++j) {
-    const bool varies = norms(j) > data_epsilon * raw_norms(j);
+    const bool varies = norms(j) > frame.data_epsilon * raw_norms(j);
     if (!varies) {
-      frame.scale(j) = frame.is_centred() || options.standardize ? 0 : 1;
+      frame.scale(j) = frame.is_centred() || frame.standardized ? 0 : 1;
       continue;
     }
-    frame.scale(j) = options.standardize ? root_weight / norms(j) : 1;
+    frame.scale(j) = frame.standardized ? root_weight / norms(j) : 1;
     if (!std::isfinite(frame.scale(j))) frame.scale(j) = 0;  // The column is all but underflowed.
     if (frame.scale(j) == 0) continue;
     largest = std::max(largest, norms(j) * frame.scale(j));
@@ -118,7 +121,6 @@ Frame<Real> make_frame(const Summary<Real>& summary, const SpectrumOptions& opti
   const Real unit = std::ldexp(Real{1}, -frame.exponent);
   for (Index j = 0; j < features; ++j) frame.scale(j) *= unit;
   frame.raw_norms = tabulate(features, [&](Index j) { return raw_norms(j) * frame.scale(j); });
-  return frame;
 }
 
 }  // namespace evidence::detail
