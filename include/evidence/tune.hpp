@@ -28,8 +28,8 @@ inline void climb(const std::function<long double(double)>& height, double low, 
                   double high, long double top, double tolerance) {
   constexpr double golden_share = 0.3819660112501051;
   while (high - low > std::max(tolerance, 8 * epsilon<double>)) {
-    const double far = high - best > best - low ? high : low;
-    double trial = best + golden_share * (far - best);
+    const double farther_end = high - best > best - low ? high : low;
+    double trial = best + golden_share * (farther_end - best);
     if (const long double value = height(trial); value > top) {
       top = value;
       std::swap(best, trial);

@@ -3,20 +3,77 @@
 #include <evidence/detail/types.hpp>
 
 #include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
 #include <initializer_list>
 #include <sstream>
 #include <stdexcept>
 #include <string>
 
+// The library's only `throw`, `try` and `catch` are here, so that it builds without exceptions.
+#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
+#define EVIDENCE_EXCEPTIONS 1
+#else
+#define EVIDENCE_EXCEPTIONS 0
+#endif
+
 namespace evidence {
 
 /// Thrown for bad input, in release builds too. The object it was meant for stays as it was.
+/// Under -fno-exceptions the message is printed, and the program aborts.
 class InvalidArgument : public std::invalid_argument {
  public:
   using std::invalid_argument::invalid_argument;
 };
 
 namespace detail {
+
+/// Throws the error. Without exceptions, prints its message and aborts.
+template <class Error>
+[[noreturn]] void throw_error(const Error& error) {
+#if EVIDENCE_EXCEPTIONS
+  throw Error(error);
+#else
+  std::fprintf(stderr, "evidence: %s\n", error.what());
+  std::abort();
+#endif
+}
+
+/// `work()`, or `handler(error)` if that throws an `Error`. A handler that returns nothing, when
+/// `work` returns something, must throw.
+template <class Error, class Work, class Handler>
+auto try_catch(const Work& work, [[maybe_unused]] const Handler& handler) -> decltype(work()) {
+#if EVIDENCE_EXCEPTIONS
+  try {
+    return work();
+  } catch (const Error& error) {
+    if constexpr (std::is_convertible_v<decltype(handler(error)), decltype(work())>) {
+      return handler(error);
+    } else {
+      handler(error);
+      throw;
+    }
+  }
+#else
+  return work();
+#endif
+}
+
+/// Runs `work`, and returns whatever it threw, or null.
+template <class Work>
+std::exception_ptr exception_from(const Work& work) {
+#if EVIDENCE_EXCEPTIONS
+  try {
+    work();
+  } catch (...) {
+    return std::current_exception();
+  }
+#else
+  work();
+#endif
+  return nullptr;
+}
 
 /// Something to write, behind a pointer, so that the stream code is compiled only once.
 struct TextPart {
@@ -44,7 +101,7 @@ std::string text_of(Parts... parts) {
 /// Throws `InvalidArgument` with the parts as its message.
 template <class... Parts>
 [[noreturn]] EIGEN_DONT_INLINE void fail(Parts... parts) {
-  throw InvalidArgument(text_of(parts...));
+  throw_error(InvalidArgument(text_of(parts...)));
 }
 
 template <class Real>

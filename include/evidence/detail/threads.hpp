@@ -9,19 +9,33 @@
 #include <thread>
 #include <vector>
 
+#ifdef __linux__
+#include <sched.h>
+#endif
+
 namespace evidence::detail {
 
 inline void check_threads(int threads) {
   if (threads < 0) fail("threads must be at least 0 (0 means one per core), but is ", threads);
 }
 
+/// The cores that this thread may run on. `taskset`, a container or a batch system may allow fewer
+/// than the machine has.
+inline int usable_cores() {
+#ifdef __linux__
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+#endif
+  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
 /// How many threads, at most `allowed` (0: one per core), repay their start on this much work.
 inline Index threads_for(int allowed, double operations) {
+  // A few tenths of a millisecond of arithmetic: several times what starting a thread costs.
   constexpr double operations_per_thread = 4e6;
   const double useful = operations / operations_per_thread;
   if (allowed == 1 || useful < 2) return 1;
-  static const unsigned cores = std::max(1U, std::thread::hardware_concurrency());
-  return static_cast<Index>(std::min(useful, allowed > 0 ? 1.0 * allowed : 1.0 * cores));
+  return static_cast<Index>(std::min(useful, 1.0 * (allowed > 0 ? allowed : usable_cores())));
 }
 
 /// Runs task(0), ..., task(count - 1) at once, the first on the calling thread. If several throw,
@@ -34,18 +48,11 @@ inline void in_parallel(Index count, const std::function<void(Index)>& task) {
   if (count <= 1) return task(0);
   std::vector<Worker> workers(static_cast<std::size_t>(count));
   const auto run = [&](std::size_t part) {
-    try {
-      task(static_cast<Index>(part));
-    } catch (...) {
-      workers[part].error = std::current_exception();
-    }
+    workers[part].error = exception_from([&] { task(static_cast<Index>(part)); });
   };
   for (std::size_t part = 1; part < workers.size(); ++part) {
-    try {
-      workers[part].thread = std::thread(run, part);
-    } catch (const std::exception&) {
-      run(part);  // The system has no thread to give.
-    }
+    // If the system has no thread to give, this one does the work.
+    if (exception_from([&] { workers[part].thread = std::thread(run, part); })) run(part);
   }
   run(0);
   for (Worker& worker : workers) {

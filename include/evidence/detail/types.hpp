@@ -1,19 +1,21 @@
 #pragma once
 
+#include <evidence/detail/build.hpp>
+#include <evidence/version.hpp>
+
 #include <Eigen/Core>
 
 #include <limits>
 #include <type_traits>
 #include <utility>
 
-static_assert(EIGEN_VERSION_AT_LEAST(3, 4, 0), "evidence needs Eigen 3.4 or later");
-
 namespace evidence {
 
 using Index = Eigen::Index;
 
+/// Column-major, even under EIGEN_DEFAULT_TO_ROW_MAJOR.
 template <class Scalar>
-using Matrix = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic>;
+using Matrix = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor>;
 
 template <class Scalar>
 using Vector = Eigen::Matrix<Scalar, Eigen::Dynamic, 1>;

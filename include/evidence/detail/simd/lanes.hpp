@@ -78,14 +78,17 @@ struct Lanes {
   }
 
  private:
-  template <int Block, int... I>
-  EVIDENCE_SIMD static void swap_blocks(Vec& a, Vec& b, std::integer_sequence<int, I...> /*lane*/) {
+  template <int Block, int... Lane>
+  EVIDENCE_SIMD static void swap_blocks(Vec& a, Vec& b,
+                                        std::integer_sequence<int, Lane...> /*lane*/) {
 #ifdef __clang__
-    const Vec low = __builtin_shufflevector(a, b, ((I & Block) != 0 ? size + I - Block : I)...);
-    b = __builtin_shufflevector(a, b, ((I & Block) != 0 ? size + I : I + Block)...);
+    const Vec low =
+        __builtin_shufflevector(a, b, ((Lane & Block) != 0 ? size + Lane - Block : Lane)...);
+    b = __builtin_shufflevector(a, b, ((Lane & Block) != 0 ? size + Lane : Lane + Block)...);
 #else
-    const Vec low = __builtin_shuffle(a, b, Bits{((I & Block) != 0 ? size + I - Block : I)...});
-    b = __builtin_shuffle(a, b, Bits{((I & Block) != 0 ? size + I : I + Block)...});
+    const Vec low =
+        __builtin_shuffle(a, b, Bits{((Lane & Block) != 0 ? size + Lane - Block : Lane)...});
+    b = __builtin_shuffle(a, b, Bits{((Lane & Block) != 0 ? size + Lane : Lane + Block)...});
 #endif
     a = low;
   }

@@ -113,16 +113,16 @@ class Quadrature {
   }
 
   void cover(const std::vector<Real>& starts) {
-    constexpr Index far = std::numeric_limits<Index>::max();
+    constexpr Index unbounded = std::numeric_limits<Index>::max();
     samples_.clear();
     for (const Real start : starts) {
       const auto index = static_cast<Index>(std::round((start - origin_) / step_));
-      const Index covered = samples_.empty() ? -far : samples_.back().index;
+      const Index covered = samples_.empty() ? -unbounded : samples_.back().index;
       if (index <= covered) continue;
       const auto before = static_cast<std::ptrdiff_t>(samples_.size());
       walk(index, -1, covered);
       std::reverse(samples_.begin() + before, samples_.end());
-      walk(index + 1, 1, far);
+      walk(index + 1, 1, unbounded);
     }
     if (samples_.empty()) fail("the posterior of alpha and beta is beyond the scalar type's range");
   }

@@ -1,0 +1,12 @@
+#pragma once
+
+// The library's version. CMake reads it from here.
+
+#define EVIDENCE_VERSION_MAJOR 0
+#define EVIDENCE_VERSION_MINOR 2
+#define EVIDENCE_VERSION_PATCH 0
+#define EVIDENCE_VERSION_STRING "0.2.0"
+
+/// For comparisons: 1.2.3 is 10203.
+#define EVIDENCE_VERSION \
+  (EVIDENCE_VERSION_MAJOR * 10000 + EVIDENCE_VERSION_MINOR * 100 + EVIDENCE_VERSION_PATCH)
