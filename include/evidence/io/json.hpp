@@ -2,7 +2,7 @@
 
 // Saves and loads models and statistics, in the format of docs/file-format.md. Needs nlohmann/json.
 
-#include <evidence/io/detail/json/file.hpp>
+#include <evidence/io/detail/file.hpp>
 #include <evidence/io/detail/json/format.hpp>
 #include <evidence/io/detail/json/model.hpp>
 #include <evidence/io/detail/json/relevance.hpp>
@@ -40,7 +40,7 @@ Object read_object(const Json& document, const Given& given, const LoadOptions& 
 }
 
 inline Json read_document(const fs::path& path, const LoadOptions& options) {
-  Json document = parse(read_file(path, options.size_limit));
+  Json document = parse_file(path, options.size_limit);
   check_header(Field(document));
   document.emplace("metadata", nullptr);
   return document;
@@ -77,16 +77,15 @@ Object from_json(const nlohmann::json& document, const Basis& basis,
 template <template <class> class Object, class Scalar>
 void save(const std::filesystem::path& path, const Object<Scalar>& object,
           const nlohmann::json& metadata = nullptr) {
-  detail::json::on_file("save", path, [&] {
-    detail::json::replace_file(path, detail::json::print(evidence::to_json(object, metadata)));
-  });
+  const auto print = [&] { return detail::json::print(evidence::to_json(object, metadata)); };
+  detail::replace_file(path, detail::FileAction("save", path).run(print));
 }
 
 /// As `from_json`, from a file.
 template <class Object, class Basis>
 Object load(const std::filesystem::path& path, const Basis& basis,
             const LoadOptions& options = {}) {
-  return detail::json::on_file("load", path, [&] {
+  return detail::FileAction("load", path).run([&] {
     return detail::json::read_object<Object>(detail::json::read_document(path, options), basis,
                                              options);
   });
@@ -102,8 +101,9 @@ Object load(const std::filesystem::path& path, const LoadOptions& options = {}) 
 /// which tell what class to ask for, and "metadata".
 inline nlohmann::json load_json(const std::filesystem::path& path,
                                 const LoadOptions& options = {}) {
-  return detail::json::on_file("load", path,
-                               [&] { return detail::json::read_document(path, options); });
+  return detail::FileAction("load", path).run([&] {
+    return detail::json::read_document(path, options);
+  });
 }
 
 }  // namespace evidence

@@ -105,11 +105,8 @@ class Field {
   /// Runs a constructor, and adds this place to whatever it refuses.
   template <class Make>
   auto checked(const Make& make) const {
-    try {
-      return make();
-    } catch (const InvalidArgument& error) {
-      refuse("is invalid: ", error.what());
-    }
+    return try_catch<InvalidArgument>(
+        make, [&](const InvalidArgument& error) { refuse("is invalid: ", error.what()); });
   }
 
   bool has(const char* name) const { return value_->contains(name); }

@@ -17,7 +17,7 @@ inline void check(int code) {
   std::array<char, MPI_MAX_ERROR_STRING + 1> text{};
   int length = 0;
   MPI_Error_string(code, text.data(), &length);
-  throw std::runtime_error(text_of("MPI failed: ", text.data()));
+  throw_error(std::runtime_error(text_of("MPI failed: ", text.data())));
 }
 
 /// The ranks of a communicator, which fail together. They talk over a duplicate of it, so that no
@@ -52,21 +52,16 @@ class Team {
   void together(const Step& step) const {
     Failure failure{};
     int culprit = rank_;
-    try {
-      step();
+    if (const std::exception_ptr error = exception_from(step)) {
+      failure = describe(error);
+    } else {
       culprit = size_;
-    } catch (const std::invalid_argument& error) {
-      failure = {true, shortened(error.what())};
-    } catch (const std::exception& error) {
-      failure = {false, shortened(error.what())};
-    } catch (...) {
-      failure = {false, shortened("an exception of unknown type")};
     }
     check(MPI_Allreduce(MPI_IN_PLACE, &culprit, 1, MPI_INT, MPI_MIN, communicator_));
     if (culprit == size_) return;
     check(MPI_Bcast(&failure, sizeof failure, MPI_BYTE, culprit, communicator_));
     if (failure.is_bad_input) fail("rank ", culprit, ": ", failure.text.data());
-    throw std::runtime_error(text_of("rank ", culprit, ": ", failure.text.data()));
+    throw_error(std::runtime_error(text_of("rank ", culprit, ": ", failure.text.data())));
   }
 
  private:
@@ -81,6 +76,20 @@ class Team {
     Text text{};
     std::snprintf(text.data(), text.size(), "%s", what);
     return text;
+  }
+
+  static Failure describe(const std::exception_ptr& thrown) {
+    Failure failure{false, shortened("an exception of unknown type")};
+    const auto rethrow = [&] { std::rethrow_exception(thrown); };
+    exception_from([&] {
+      try_catch<std::exception>(rethrow,
+                                [&](const auto& error) { failure.text = shortened(error.what()); });
+    });
+    exception_from([&] {
+      try_catch<std::invalid_argument>(rethrow,
+                                       [&](const auto& /*error*/) { failure.is_bad_input = true; });
+    });
+    return failure;
   }
 
   MPI_Comm communicator_ = MPI_COMM_NULL;
