@@ -10,6 +10,13 @@
 #include <utility>
 
 namespace evidence {
+namespace detail {
+
+/// Its address identifies a type without RTTI. It is not const, so that no linker merges two.
+template <class Type>
+inline char type_tag = 0;
+
+}  // namespace detail
 
 /// Owns a basis of any type. Copies share it, and it never changes.
 template <class Scalar>
@@ -39,8 +46,8 @@ class AnyBasis : public detail::BuiltinBasis<AnyBasis<Scalar>, Scalar> {
   /// The basis inside, or null if it is of another type.
   template <class Basis>
   [[nodiscard]] const Basis* target() const {
-    const auto* holder = dynamic_cast<const Holder<Basis>*>(held_.get());
-    return holder != nullptr ? &holder->basis : nullptr;
+    if (!held_ || held_->type != &detail::type_tag<std::remove_cv_t<Basis>>) return nullptr;
+    return &static_cast<const Holder<std::remove_cv_t<Basis>>&>(*held_).basis;
   }
 
   /// Writes phi(x) into `phi`, which must not overlap `x`. Checks shapes, but not values. The
@@ -57,6 +64,8 @@ class AnyBasis : public detail::BuiltinBasis<AnyBasis<Scalar>, Scalar> {
   friend detail::BuiltinBasis<AnyBasis, Scalar>;
 
   struct Interface {
+    const char* type = nullptr;
+
     virtual ~Interface() = default;
     virtual void fill(const detail::InputBlock<Scalar>& x,
                       detail::OutputBlock<Scalar>& phi) const = 0;
@@ -64,7 +73,7 @@ class AnyBasis : public detail::BuiltinBasis<AnyBasis<Scalar>, Scalar> {
 
   template <class Basis>
   struct Holder final : Interface {
-    explicit Holder(Basis held) : basis(std::move(held)) {}
+    explicit Holder(Basis held) : basis(std::move(held)) { this->type = &detail::type_tag<Basis>; }
 
     void fill(const detail::InputBlock<Scalar>& x,
               detail::OutputBlock<Scalar>& phi) const override {

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <type_traits>
+#include <utility>
+#include <vector>
 
 namespace evidence::detail {
 
@@ -63,21 +65,89 @@ View<typename Derived::Scalar> view_of(const Eigen::DenseBase<Derived>& stored) 
   return {matrix.data(), matrix.rows(), matrix.cols(), matrix.rowStride(), matrix.colStride()};
 }
 
-/// A caller's argument: read in place if it is stored somewhere, else evaluated once.
+/// Whether Eigen's pointer and strides can be trusted for this type. `DirectAccessBit` is not
+/// enough: some indexed and reshaped views set it, and have wrong strides or none.
+template <class Derived>
+inline constexpr bool is_stored = std::is_base_of_v<Eigen::PlainObjectBase<Derived>, Derived>;
+template <class Derived>
+inline constexpr bool is_stored<const Derived> = is_stored<Derived>;
+template <class Plain, int options, class Strides>
+inline constexpr bool is_stored<Eigen::Map<Plain, options, Strides>> = true;
+template <class Plain, int options, class Strides>
+inline constexpr bool is_stored<Eigen::Ref<Plain, options, Strides>> = true;
+template <class Nested, int rows, int cols, bool panel>
+inline constexpr bool is_stored<Eigen::Block<Nested, rows, cols, panel>> = is_stored<Nested>;
+template <class Nested, int size>
+inline constexpr bool is_stored<Eigen::VectorBlock<Nested, size>> = is_stored<Nested>;
+template <class Nested>
+inline constexpr bool is_stored<Eigen::Transpose<Nested>> = is_stored<Nested>;
+template <class Nested>
+inline constexpr bool is_stored<Eigen::ArrayWrapper<Nested>> = is_stored<Nested>;
+template <class Nested>
+inline constexpr bool is_stored<Eigen::MatrixWrapper<Nested>> = is_stored<Nested>;
+
+// What counts as data. These are never called: each one's result is that kind's scalar.
+template <class Derived>
+typename Derived::Scalar scalar_in(const Eigen::EigenBase<Derived>&);
+template <class Number, class Allocator>
+std::enable_if_t<std::is_arithmetic_v<Number>, Number> scalar_in(
+    const std::vector<Number, Allocator>&);
+template <class Row, class Allocator>
+std::decay_t<decltype(std::declval<const Row&>()[std::declval<const Row&>().size()])> scalar_in(
+    const std::vector<Row, Allocator>&);
+
+/// The scalar of an Eigen matrix, dense or sparse, or of a `std::vector` of numbers or of rows.
+template <class Data>
+using DataScalar = decltype(detail::scalar_in(std::declval<const Data&>()));
+
+template <class Type, class = void>
+inline constexpr bool is_data = false;
+template <class Type>
+inline constexpr bool is_data<Type, std::void_t<DataScalar<Type>>> = true;
+
+/// `Result`, for overloads that take data and nothing else.
+template <class Data, class Result>
+using IfData = std::enable_if_t<is_data<Data>, Result>;
+
+/// A caller's dense argument: read in place if it is stored somewhere, else copied once.
 template <class Scalar>
 class Argument {
  public:
   template <class Derived>
   explicit Argument(const Eigen::DenseBase<Derived>& expression) {
-    static_assert(std::is_same_v<typename Derived::Scalar, Scalar>,
-                  "all data must have the same scalar type: use .cast<Scalar>()");
-    if constexpr ((Derived::Flags & Eigen::DirectAccessBit) != 0) {
+    require_scalar<typename Derived::Scalar>();
+    if constexpr (is_stored<Derived>) {
       view_ = view_of(expression);
     } else {
-      evaluated_ = expression.derived();
-      view_ = view_of(evaluated_);
+      copy_ = expression.derived();
+      view_ = view_of(copy_);
     }
   }
+
+  /// Numbers are one column. Rows may be vectors, arrays or Eigen vectors.
+  template <class Item, class Allocator>
+  explicit Argument(const std::vector<Item, Allocator>& items) {
+    require_scalar<DataScalar<std::vector<Item, Allocator>>>();
+    const auto rows = static_cast<Index>(items.size());
+    if constexpr (std::is_arithmetic_v<Item>) {
+      view_ = {items.data(), rows, 1, 1, rows};
+    } else {
+      copy_.resize(rows, items.empty() ? 0 : static_cast<Index>(items.front().size()));
+      Index i = 0;
+      for (const Item& row : items) {
+        if (static_cast<Index>(row.size()) != copy_.cols()) {
+          fail("all rows must be of one length, but row ", i, " (counted from 0) has ", row.size(),
+               " entries and row 0 has ", copy_.cols());
+        }
+        for (decltype(row.size()) j = 0; j < row.size(); ++j) {
+          copy_(i, static_cast<Index>(j)) = row[j];
+        }
+        ++i;
+      }
+      view_ = view_of(copy_);
+    }
+  }
+
   Argument(const Argument&) = delete;
   Argument& operator=(const Argument&) = delete;
   ~Argument() = default;
@@ -91,7 +161,13 @@ class Argument {
   View<Scalar> as_column() const { return view_.rows == 1 ? view_.transposed() : view_; }
 
  private:
-  Matrix<Scalar> evaluated_;
+  template <class Given>
+  static void require_scalar() {
+    static_assert(std::is_same_v<Given, Scalar>,
+                  "all data must have the same scalar type: use .cast<Scalar>()");
+  }
+
+  Matrix<Scalar> copy_;
   View<Scalar> view_;
 };
 

@@ -86,6 +86,11 @@ KernelFamily<Scalar> family_of(const LinearSplineKernel& /*kernel*/) {
   return [](const Matrix<Scalar>& centers) { return LinearSplineBasis<Scalar>(centers); };
 }
 
+template <class Scalar>
+KernelFamily<Scalar> family_of(const KernelFamily<Scalar>& family) {
+  return family;
+}
+
 template <class Scalar, class Function>
 KernelFamily<Scalar> family_of(const Function& function) {
   using Point = const Vector<Scalar>&;

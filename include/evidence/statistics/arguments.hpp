@@ -1,7 +1,11 @@
 #pragma once
 
+// Vectors that follow the data in a call: `Counts`, `Precisions` and `PriorMean`. Each is made from
+// an Eigen vector or a `std::vector`.
+
 #include <evidence/detail/errors.hpp>
 #include <evidence/detail/types.hpp>
+#include <evidence/detail/view.hpp>
 
 #include <cmath>
 
@@ -16,11 +20,12 @@ class NamedVector {
   Vector<Scalar> values() const&& { return values_; }
 
  protected:
-  template <class Derived>
-  NamedVector(const char* name, const Eigen::DenseBase<Derived>& values, bool may_be_negative) {
-    if (values.rows() != 1) require_size(name, values.cols(), 1, "columns");
-    values_ = values.derived().eval().reshaped();
-    require_finite(name, values_);
+  NamedVector(const char* name, const Argument<Scalar>& argument, bool may_be_negative) {
+    const View<Scalar> column = argument.as_column();
+    require_size(name, column.cols, 1, "columns");
+    require_finite(name, column);
+    values_.resize(column.rows);
+    column.copy_to(values_.data(), column.rows);
     for (Index row = 0; row < values_.size() && !may_be_negative; ++row) {
       if (values_(row) >= 0) continue;
       fail(name, " must be at least 0, but row ", row, " (counted from 0) has ", values_(row));
@@ -37,35 +42,35 @@ class NamedVector {
 template <class Scalar>
 class Counts : public detail::NamedVector<Scalar> {
  public:
-  template <class Derived>
-  explicit Counts(const Eigen::DenseBase<Derived>& values)
-      : detail::NamedVector<Scalar>("counts", values, false) {}
+  template <class Values, class = detail::DataScalar<Values>>
+  explicit Counts(const Values& values)
+      : detail::NamedVector<Scalar>("counts", detail::Argument<Scalar>(values), false) {}
 };
 
 /// Row weights: a row's noise variance is 1 / (beta * precision), and 0 drops the row.
 template <class Scalar>
 class Precisions : public detail::NamedVector<Scalar> {
  public:
-  template <class Derived>
-  explicit Precisions(const Eigen::DenseBase<Derived>& values)
-      : detail::NamedVector<Scalar>("precisions", values, false) {}
+  template <class Values, class = detail::DataScalar<Values>>
+  explicit Precisions(const Values& values)
+      : detail::NamedVector<Scalar>("precisions", detail::Argument<Scalar>(values), false) {}
 };
 
 /// The centre of the prior, in the caller's units: w ~ N(prior mean, I / alpha).
 template <class Scalar>
 class PriorMean : public detail::NamedVector<Scalar> {
  public:
-  template <class Derived>
-  explicit PriorMean(const Eigen::DenseBase<Derived>& values)
-      : detail::NamedVector<Scalar>("the prior mean", values, true) {}
+  template <class Values, class = detail::DataScalar<Values>>
+  explicit PriorMean(const Values& values)
+      : detail::NamedVector<Scalar>("the prior mean", detail::Argument<Scalar>(values), true) {}
 };
 
-template <class Derived>
-Counts(const Eigen::DenseBase<Derived>&) -> Counts<typename Derived::Scalar>;
-template <class Derived>
-Precisions(const Eigen::DenseBase<Derived>&) -> Precisions<typename Derived::Scalar>;
-template <class Derived>
-PriorMean(const Eigen::DenseBase<Derived>&) -> PriorMean<typename Derived::Scalar>;
+template <class Values>
+Counts(const Values&) -> Counts<detail::DataScalar<Values>>;
+template <class Values>
+Precisions(const Values&) -> Precisions<detail::DataScalar<Values>>;
+template <class Values>
+PriorMean(const Values&) -> PriorMean<detail::DataScalar<Values>>;
 
 namespace detail {
 

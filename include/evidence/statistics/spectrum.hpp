@@ -45,9 +45,7 @@ class Spectrum {
  public:
   explicit Spectrum(const SufficientStatistics<Scalar>& statistics,
                     const SpectrumOptions& options = {})
-      : state_(*detail::Decomposer<Real>(detail::Access::state(statistics), options,
-                                         detail::epsilon<Scalar>)
-                    .run(false)) {}
+      : Spectrum(detail::Access{}, statistics, options) {}
 
   Spectrum(const SufficientStatistics<Scalar>& statistics, Intercept intercept)
       : Spectrum(statistics, SpectrumOptions{intercept}) {}
@@ -111,6 +109,11 @@ class Spectrum {
  private:
   friend struct detail::Access;
 
+  Spectrum(detail::Access /*key*/, const SufficientStatistics<Scalar>& statistics,
+           const detail::FrameOptions& options)
+      : state_(*detail::Decomposer<Real>(detail::Access::state(statistics), options,
+                                         detail::epsilon<Scalar>)
+                    .run(false)) {}
   Spectrum(detail::Access /*key*/, detail::SpectrumState<Real> state) : state_(std::move(state)) {}
   const detail::SpectrumState<Real>& state() const { return state_; }
   const detail::Decomposition<Real>& data() const { return *state_.data; }

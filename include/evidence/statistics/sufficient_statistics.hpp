@@ -1,7 +1,7 @@
 #pragma once
 
 #include <evidence/detail/errors.hpp>
-#include <evidence/detail/view.hpp>
+#include <evidence/detail/inputs.hpp>
 #include <evidence/statistics/arguments.hpp>
 #include <evidence/statistics/detail/summarise.hpp>
 #include <evidence/statistics/options.hpp>
@@ -23,32 +23,30 @@ class SufficientStatistics {
   explicit SufficientStatistics(Index columns, const StatisticsOptions& options = {})
       : summary_(columns, options) {}
 
-  /// A row of `phi` is a sample, and `t` has a column for each target.
+  /// A row of `phi` is a sample, and `t` has a column for each target. `phi` may be sparse.
   template <class Phi, class Targets>
-  void add(const Eigen::DenseBase<Phi>& phi, const Eigen::DenseBase<Targets>& t) {
-    add_block(Argument(phi), Argument(t), {});
+  void add(const Phi& phi, const Targets& t) {
+    add_block(InputArgument(phi).view(), Argument(t), {});
   }
 
   template <class Phi, class Targets, class Weight>
-  void add(const Eigen::DenseBase<Phi>& phi, const Eigen::DenseBase<Targets>& t,
-           const Counts<Weight>& counts) {
-    add_block(Argument(phi), Argument(t), detail::RowWeights<Real>(counts));
+  void add(const Phi& phi, const Targets& t, const Counts<Weight>& counts) {
+    add_block(InputArgument(phi).view(), Argument(t), detail::RowWeights<Real>(counts));
   }
 
   template <class Phi, class Targets, class Weight>
-  void add(const Eigen::DenseBase<Phi>& phi, const Eigen::DenseBase<Targets>& t,
-           const Precisions<Weight>& precisions) {
-    add_block(Argument(phi), Argument(t), detail::RowWeights<Real>(precisions));
+  void add(const Phi& phi, const Targets& t, const Precisions<Weight>& precisions) {
+    add_block(InputArgument(phi).view(), Argument(t), detail::RowWeights<Real>(precisions));
   }
 
   /// One sample, as a row or a column vector.
   template <class Phi>
-  void add_row(const Eigen::DenseBase<Phi>& phi, Scalar t) {
+  void add_row(const Phi& phi, Scalar t) {
     add_one(Argument(phi).as_row(), {&t, 1, 1, 1, 1});
   }
 
   template <class Phi, class Targets>
-  void add_row(const Eigen::DenseBase<Phi>& phi, const Eigen::DenseBase<Targets>& t) {
+  detail::IfData<Targets, void> add_row(const Phi& phi, const Targets& t) {
     add_one(Argument(phi).as_row(), Argument(t).as_row());
   }
 
@@ -93,16 +91,20 @@ class SufficientStatistics {
  private:
   friend struct detail::Access;
   using Argument = detail::Argument<Scalar>;
+  using InputArgument = detail::InputArgument<Scalar>;
 
   SufficientStatistics(detail::Access /*key*/, detail::Summary<Real> summary)
       : summary_(std::move(summary)) {}
   const detail::Summary<Real>& state() const { return summary_; }
 
-  void add_block(const Argument& phi, const Argument& t, const detail::RowWeights<Real>& weights) {
-    detail::require_size("phi", phi.view().cols, columns(), "columns");
-    summary_.require_room(phi.view().rows);
+  void add_block(const detail::InputView<Scalar>& phi, const Argument& t,
+                 const detail::RowWeights<Real>& weights) {
     const auto values = targets() == 1 ? t.as_column() : t.view();
-    summary_.add(detail::summarise<Scalar>({{"phi", phi.view()}, values, &weights}, options()));
+    detail::require_target_rows("phi", phi, values);
+    detail::require_size("phi", phi.cols, columns(), "columns");
+    summary_.require_room(phi.rows);
+    summary_.add(
+        detail::summarise(detail::Rows<Scalar>{{"phi", phi}, values, &weights}, options()));
   }
 
   void add_one(const detail::View<Scalar>& phi, const detail::View<Scalar>& t) {

@@ -46,7 +46,8 @@ struct Columns {
 
   /// Takes the counts from `summary`. Each column is then placed by `set_size`.
   Columns(const Summary<Real>& summary, const RelevanceOptions& options, Real data_epsilon)
-      : frame(frame_of_rows(summary, {options.intercept, options.standardize}, data_epsilon)),
+      : frame(frame_of_rows(summary, SpectrumOptions{options.intercept, options.standardize},
+                            data_epsilon)),
         norms(filled<Real>(summary.cols(), 0)),
         count(summary.count),
         fingerprint(summary.fingerprints(0)),

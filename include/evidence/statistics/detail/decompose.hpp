@@ -24,7 +24,7 @@ namespace evidence::detail {
 template <class Real>
 class Decomposer {
  public:
-  Decomposer(Summary<Real> summary, const SpectrumOptions& options, Real data_epsilon)
+  Decomposer(Summary<Real> summary, const FrameOptions& options, Real data_epsilon)
       : features_(summary.features), solver_(options.solver) {
     result_.frame = frame_of_rows(summary, options, data_epsilon);
     const Vector<Real> mean_row = tabulate(summary.cols(), [&](Index j) {

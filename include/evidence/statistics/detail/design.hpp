@@ -3,7 +3,9 @@
 #include <evidence/basis/any_basis.hpp>
 #include <evidence/basis/linear.hpp>
 #include <evidence/detail/errors.hpp>
-#include <evidence/detail/view.hpp>
+#include <evidence/detail/inputs.hpp>
+
+#include <algorithm>
 
 namespace evidence::detail {
 
@@ -13,10 +15,15 @@ template <class Scalar>
 class Design {
  public:
   /// `name` is what the caller knows x by. No basis means Phi = x.
-  Design(const char* name, View<Scalar> x, const AnyBasis<Scalar>* basis = nullptr)
+  Design(const char* name, InputView<Scalar> x, const AnyBasis<Scalar>* basis = nullptr)
       : name_(name), x_(x) {
     if (basis == nullptr) return;
-    require_size(name, x.cols, basis->input_size(), "columns");
+    if (x.cols != basis->input_size()) {
+      fail(name, " has ", x.cols, " columns, but must have ", basis->input_size(),
+           x.rows == basis->input_size()
+               ? text_of(". It is ", x.rows, " x ", x.cols, ", and a row is a sample: transpose it")
+               : "");
+    }
     if (basis->template target<LinearBasis<Scalar>>() == nullptr) basis_ = basis;
   }
 
@@ -24,17 +31,17 @@ class Design {
   Index rows() const { return x_.rows; }
   Index cols() const { return basis_ != nullptr ? basis_->size() : x_.cols; }
 
+  /// Whether the rows are summed from their non-zero entries alone.
+  bool is_sparse() const { return x_.sparse != nullptr && basis_ == nullptr; }
+
   /// Operations per row, for deciding on threads.
   double cost() const { return static_cast<double>(cols()) * (basis_ != nullptr ? 100 : 20); }
 
   /// Valid until the next call.
   View<Scalar> block(Index first, Index count) {
-    const View<Scalar> x = x_.middle_rows(first, count);
-    if (basis_ == nullptr) return x;
-    inputs_.resize(count, x.cols);
-    x.copy_to(inputs_);
-    require_finite(name_, view_of(inputs_),
-                   first);  // A bounded basis could hide an infinity.
+    if (basis_ == nullptr && x_.sparse == nullptr) return x_.dense.middle_rows(first, count);
+    copy_inputs(first, count);
+    if (basis_ == nullptr) return view_of(inputs_);
     values_.resize(count, cols());
     basis_->evaluate_into(inputs_, values_);
     return view_of(values_);
@@ -46,11 +53,29 @@ class Design {
   }
 
  private:
+  void copy_inputs(Index first, Index count) {
+    inputs_.resize(count, x_.cols);
+    if (x_.sparse == nullptr) {
+      x_.dense.middle_rows(first, count).copy_to(inputs_);
+    } else {
+      x_.sparse->read(first, count, entries_);
+      std::fill_n(inputs_.data(), inputs_.size(), Scalar{0});
+      for (Index i = 0; i < count; ++i) {
+        for (Index k = entries_.start(i); k < entries_.start(i + 1); ++k) {
+          inputs_(i, entries_.column(k)) = entries_.value(k);
+        }
+      }
+    }
+    // A bounded basis could hide an infinity.
+    if (basis_ != nullptr) require_finite(name_, view_of(inputs_), first);
+  }
+
   const char* name_;
-  View<Scalar> x_;
+  InputView<Scalar> x_;
   const AnyBasis<Scalar>* basis_ = nullptr;
   Matrix<Scalar> inputs_;
   Matrix<Scalar> values_;
+  SparseBlock<Scalar> entries_;
 };
 
 }  // namespace evidence::detail

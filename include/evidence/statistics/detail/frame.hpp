@@ -9,8 +9,18 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <utility>
+#include <vector>
 
 namespace evidence::detail {
+
+/// The options of a spectrum, which may also standardize just some of the columns.
+struct FrameOptions : SpectrumOptions {
+  std::vector<bool> standardized_columns;  ///< a flag for each column, or empty for none
+
+  FrameOptions(const SpectrumOptions& options = {}, std::vector<bool> columns = {})
+      : SpectrumOptions(options), standardized_columns(std::move(columns)) {}
+};
 
 /// The internal coordinates, in which the prior is isotropic and the data is of size near 1:
 ///   internal phi_j = (phi_j - centre_j - centre_low_j) * scale_j.
@@ -18,6 +28,8 @@ template <class Real>
 struct Frame {
   Intercept intercept = Intercept::flat;
   bool standardized = false;
+  /// Flags, if only some are. They serve to set `scale`, and are not saved.
+  std::vector<bool> standardized_columns;
   std::int64_t rows = 0;
   Real freedom = 0;  ///< n: N, less one for a flat intercept
   Real weight = 0;   ///< the sum of the row weights
@@ -79,12 +91,13 @@ void require_enough_rows(const Summary<Real>& summary, Intercept intercept) {
 
 /// A frame with the counts of these rows, and as yet no columns.
 template <class Real>
-Frame<Real> frame_of_rows(const Summary<Real>& summary, const SpectrumOptions& options,
+Frame<Real> frame_of_rows(const Summary<Real>& summary, const FrameOptions& options,
                           Real data_epsilon) {
   require_enough_rows(summary, options.intercept);
   Frame<Real> frame;
   frame.intercept = options.intercept;
   frame.standardized = options.standardize;
+  frame.standardized_columns = options.standardized_columns;
   frame.rows = summary.rows;
   frame.freedom = summary.count - (options.intercept == Intercept::flat ? 1 : 0);
   frame.weight = summary.weight;
@@ -103,12 +116,15 @@ void scale_columns(Frame<Real>& frame, Index features, const Vector<Real>& norms
   Real smallest = infinity<Real>;
   frame.scale.resize(features);
   for (Index j = 0; j < features; ++j) {
+    const std::vector<bool>& flags = frame.standardized_columns;
+    const bool standardize =
+        frame.standardized || (!flags.empty() && flags[static_cast<std::size_t>(j)]);
     const bool varies = norms(j) > frame.data_epsilon * raw_norms(j);
     if (!varies) {
-      frame.scale(j) = frame.is_centred() || frame.standardized ? 0 : 1;
+      frame.scale(j) = frame.is_centred() || standardize ? 0 : 1;
       continue;
     }
-    frame.scale(j) = frame.standardized ? root_weight / norms(j) : 1;
+    frame.scale(j) = standardize ? root_weight / norms(j) : 1;
     if (!std::isfinite(frame.scale(j))) frame.scale(j) = 0;  // The column is all but underflowed.
     if (frame.scale(j) == 0) continue;
     largest = std::max(largest, norms(j) * frame.scale(j));

@@ -1,43 +1,14 @@
 #pragma once
 
 #include <evidence/detail/algebra/accumulator.hpp>
-#include <evidence/statistics/arguments.hpp>
-#include <evidence/statistics/detail/design.hpp>
+#include <evidence/statistics/detail/rows.hpp>
 #include <evidence/statistics/detail/summary.hpp>
 
 #include <algorithm>
 #include <cmath>
-#include <cstdint>
 #include <limits>
 
 namespace evidence::detail {
-
-/// The rows that a caller hands over in one call.
-template <class Scalar>
-struct Rows {
-  Design<Scalar> design;
-  View<Scalar> targets;
-  const RowWeights<Work<Scalar>>* weights;
-
-  void check_finite(Index first, Index count) {
-    design.check_block(first, count);
-    require_finite("t", targets.middle_rows(first, count), first);
-  }
-
-  /// Adds the hash of each target in these rows to `sums`, as often as the row counts.
-  void add_fingerprints(Index first, Index count, Work<Scalar>* sums) const {
-    for (Index k = 0; k < targets.cols; ++k) {
-      const auto hash = [&](Index i) { return fingerprint_of(static_cast<double>(targets(i, k))); };
-      if (weights->given()) {
-        for (Index i = first; i < first + count; ++i) sums[k] += weights->count(i) * hash(i);
-      } else {
-        std::uint64_t sum = 0;
-        for (Index i = first; i < first + count; ++i) sum += hash(i);
-        sums[k] += static_cast<Work<Scalar>>(sum);
-      }
-    }
-  }
-};
 
 /// Summarises tall data in one pass of kernels in T, over the columns [Phi T] less a shift near
 /// their mean. A column of ones rides along, and eliminating it finishes the centring.

@@ -104,4 +104,20 @@ Summary<Work<Scalar>> summarise(Rows<Scalar> rows, const StatisticsOptions& opti
   return summary;
 }
 
+/// The same for all of a source's batches, in one pass.
+template <class Scalar>
+Summary<Work<Scalar>> summarise(const RowSource<Scalar>& source, const StatisticsOptions& options) {
+  Summary<Work<Scalar>> all;
+  source.for_each_batch([&](const Rows<Scalar>& rows) {
+    if (all.rows == 0) {
+      all = summarise(rows, options);
+    } else {
+      all.require_room(rows.design.rows());
+      all.add(summarise(rows, options));
+    }
+  });
+  if (all.rows == 0) fail("there are no rows of positive weight");
+  return all;
+}
+
 }  // namespace evidence::detail

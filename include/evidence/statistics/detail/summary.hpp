@@ -28,6 +28,13 @@ inline std::uint32_t fingerprint_of(double target) {
 template <class Real>
 inline constexpr Real largest_value = std::numeric_limits<Real>::max() * epsilon<Real>;
 
+/// Refuses a fit that would pass the memory limit. At its peak it holds about eight matrices of
+/// min(rows, columns) x columns, where the targets count as columns.
+template <class Real>
+void require_fit_memory(double rows, double columns, std::uint64_t limit) {
+  require_memory<Real>("the matrices of this fit", 8 * std::min(rows, columns) * columns, limit);
+}
+
 /// All that the model needs of the rows [Phi T]: their weighted mean, and their scatter about it.
 template <class Real>
 struct Summary {
@@ -57,11 +64,9 @@ struct Summary {
 
   Index cols() const { return features + options.targets; }
 
-  /// A fit holds about eight matrices of min(N, columns) x columns at its peak.
   void require_room(std::int64_t more_rows) const {
     const double width = static_cast<double>(features) + static_cast<double>(options.targets);
-    const double height = std::min(static_cast<double>(rows + more_rows), width);
-    require_memory<Real>("the matrices of this fit", 8 * height * width, options.memory_limit);
+    require_fit_memory<Real>(static_cast<double>(rows + more_rows), width, options.memory_limit);
   }
 
   /// One finite row of weight 1.

@@ -1,0 +1,135 @@
+#pragma once
+
+// The fits behind `fit_ard`, `fit_groups` and `fit_rvm`. They are templates on the scalar alone, so
+// they can be compiled once, or called from another language.
+
+#include <evidence/fit/detail/request.hpp>
+#include <evidence/relevance/detail/groups.hpp>
+#include <evidence/relevance/detail/sequential.hpp>
+#include <evidence/relevance/detail/width_search.hpp>
+#include <evidence/relevance/model.hpp>
+#include <evidence/statistics/sufficient_statistics.hpp>
+
+#include <type_traits>
+#include <utility>
+#include <variant>
+#include <vector>
+
+namespace evidence::detail {
+
+template <class Scalar>
+using RelevanceRequest = Request<Scalar, RelevanceOptions>;
+
+/// For a fit to statistics, whose rows have their weights already.
+template <class Scalar, class... Given>
+RelevanceRequest<Scalar> request_without_rows(const Given&... given) {
+  const Extras<Scalar, RelevanceOptions> extras(given...);
+  if (extras.weights.given()) fail("give row weights to the statistics, with their rows");
+  return extras.request;
+}
+
+template <class Scalar>
+Columns<Work<Scalar>> columns_from(const RowSource<Scalar>& rows,
+                                   const RelevanceRequest<Scalar>& request) {
+  const RelevanceOptions& options = request.options;
+  check(options);
+  return columns_from<Work<Scalar>>(
+      summarise(rows, {1, Solver::careful, options.threads, options.memory_limit}), options,
+      request.prior_mean, epsilon<Scalar>);
+}
+
+template <class Scalar>
+Columns<Work<Scalar>> columns_from(const AnyBasis<Scalar>& basis,
+                                   const SufficientStatistics<Scalar>& statistics,
+                                   const RelevanceRequest<Scalar>& request) {
+  check(request.options);
+  require_size("the basis", basis.size(), statistics.columns(), "functions");
+  return columns_from<Work<Scalar>>(Access::state(statistics), request.options, request.prior_mean,
+                                    epsilon<Scalar>);
+}
+
+template <class Scalar>
+RelevanceModel<Scalar> ard_model(const AnyBasis<Scalar>& basis,
+                                 const Columns<Work<Scalar>>& columns,
+                                 const RelevanceOptions& options) {
+  return Access::make<RelevanceModel<Scalar>>(
+      RelevanceState<Scalar>{basis, SequentialSearch<Work<Scalar>>(columns, options).run()});
+}
+
+template <class Scalar>
+RelevanceModel<Scalar> fit_ard_model(const RowSource<Scalar>& rows,
+                                     const RelevanceRequest<Scalar>& request) {
+  return ard_model(rows.basis(), columns_from(rows, request), request.options);
+}
+
+template <class Scalar>
+RelevanceModel<Scalar> fit_ard_model(const AnyBasis<Scalar>& basis,
+                                     const SufficientStatistics<Scalar>& statistics,
+                                     const RelevanceRequest<Scalar>& request) {
+  return ard_model(basis, columns_from(basis, statistics, request), request.options);
+}
+
+template <class Scalar>
+RelevanceModel<Scalar> fit_groups_model(const RowSource<Scalar>& rows,
+                                        const std::vector<Group>& groups,
+                                        const RelevanceRequest<Scalar>& request) {
+  const std::vector<Group> complete = complete_groups(groups, rows.basis().size());
+  return Access::make<RelevanceModel<Scalar>>(
+      group_state(rows.basis(), columns_from(rows, request), complete, request.options));
+}
+
+template <class Scalar>
+RelevanceModel<Scalar> fit_groups_model(const AnyBasis<Scalar>& basis,
+                                        const SufficientStatistics<Scalar>& statistics,
+                                        const std::vector<Group>& groups,
+                                        const RelevanceRequest<Scalar>& request) {
+  const std::vector<Group> complete = complete_groups(groups, basis.size());
+  return Access::make<RelevanceModel<Scalar>>(
+      group_state(basis, columns_from(basis, statistics, request), complete, request.options));
+}
+
+/// Any kernel. The Gaussian ones keep their type, since the model reports their width.
+template <class Scalar>
+using AnyKernel = std::variant<GaussianKernel, GaussianKernelSearch, KernelFamily<Scalar>>;
+
+template <class Scalar, class Kernel>
+AnyKernel<Scalar> any_kernel(const Kernel& kernel) {
+  if constexpr (std::is_same_v<Kernel, GaussianKernel> ||
+                std::is_same_v<Kernel, GaussianKernelSearch>) {
+    return kernel;
+  } else {
+    return family_of<Scalar>(kernel);
+  }
+}
+
+/// A kernel is centred on the rows, so these must be dense and in memory.
+template <class Scalar>
+RelevanceModel<Scalar> fit_rvm_model(const AnyKernel<Scalar>& kernel, const View<Scalar>& x,
+                                     const View<Scalar>& t, const RowWeights<Work<Scalar>>& weights,
+                                     const RelevanceRequest<Scalar>& request) {
+  check(request.options);
+  if (request.prior_mean) fail("fit_rvm takes no prior mean: subtract it from t");
+  require_target_rows<Scalar>("X", x, t);
+  const KernelData<Scalar> data(x, t, weights);
+  const auto search = [&](const auto& held) { return rvm_state(held, data, request.options); };
+  return Access::make<RelevanceModel<Scalar>>(std::visit(search, kernel));
+}
+
+EVIDENCE_ENTRY_POINT(RelevanceModel<double> fit_ard_model(const RowSource<double>&,
+                                                          const RelevanceRequest<double>&));
+EVIDENCE_ENTRY_POINT(RelevanceModel<double> fit_ard_model(const AnyBasis<double>&,
+                                                          const SufficientStatistics<double>&,
+                                                          const RelevanceRequest<double>&));
+EVIDENCE_ENTRY_POINT(RelevanceModel<double> fit_groups_model(const RowSource<double>&,
+                                                             const std::vector<Group>&,
+                                                             const RelevanceRequest<double>&));
+EVIDENCE_ENTRY_POINT(RelevanceModel<double> fit_groups_model(const AnyBasis<double>&,
+                                                             const SufficientStatistics<double>&,
+                                                             const std::vector<Group>&,
+                                                             const RelevanceRequest<double>&));
+EVIDENCE_ENTRY_POINT(RelevanceModel<double> fit_rvm_model(const AnyKernel<double>&,
+                                                          const View<double>&, const View<double>&,
+                                                          const RowWeights<double>&,
+                                                          const RelevanceRequest<double>&));
+
+}  // namespace evidence::detail

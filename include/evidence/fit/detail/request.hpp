@@ -1,0 +1,112 @@
+#pragma once
+
+// From the arguments of a `fit*` template to a row source and one plain request.
+
+#include <evidence/basis/any_basis.hpp>
+#include <evidence/basis/linear.hpp>
+#include <evidence/statistics/arguments.hpp>
+#include <evidence/statistics/detail/rows.hpp>
+
+#include <optional>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace evidence::detail {
+
+/// All that a fit is asked for, apart from its rows.
+template <class Scalar, class Options>
+struct Request {
+  Options options;
+  std::optional<PriorMean<Work<Scalar>>> prior_mean = {};
+  /// For a fit of one alpha: a flag for each column of Phi, to standardize only some of them.
+  std::vector<bool> standardized_columns = {};
+};
+
+/// What follows the data in a call, in any order: options, row weights and a prior mean.
+template <class Scalar, class Options>
+struct Extras {
+  static_assert(std::is_floating_point_v<Scalar>, "the data must be float, double or long double");
+  using Real = Work<Scalar>;
+
+  Request<Scalar, Options> request{};
+  RowWeights<Real> weights;
+
+  template <class... Given>
+  explicit Extras(const Given&... given) {
+    static_assert((0 + ... + std::is_same_v<Given, Options>) <= 1,
+                  "a fit takes one set of options");
+    (take(given), ...);
+  }
+
+ private:
+  void take(const Options& options) { request.options = options; }
+
+  template <class Weight>
+  void take(const PriorMean<Weight>& mean) {
+    if (request.prior_mean) fail("fit takes one prior mean, but was given two");
+    request.prior_mean.emplace(mean.values().template cast<Real>());
+  }
+
+  template <class Weights>
+  void take(const Weights& given) {
+    static_assert(std::is_constructible_v<RowWeights<Real>, Weights>,
+                  "after the data come Counts, Precisions, PriorMean and the fit's own options: "
+                  "FitOptions for fit, and RelevanceOptions for fit_ard, fit_groups and fit_rvm");
+    if (weights.given()) fail("fit takes one set of row weights, but was given two");
+    weights = RowWeights<Real>(given);
+  }
+};
+
+/// In place of a basis: phi(x) = x, for as many columns as x has.
+struct OwnColumns {};
+
+template <class Scalar>
+AnyBasis<Scalar> basis_for(OwnColumns /*basis*/, Index rows, Index columns) {
+  if (rows == 0) fail("there are no rows of positive weight");
+  require_at_least("the number of columns of X", columns, 1);
+  return LinearBasis<Scalar>(columns);
+}
+
+template <class Scalar, class Basis>
+AnyBasis<Scalar> basis_for(const Basis& basis, Index /*rows*/, Index /*columns*/) {
+  static_assert(!is_data<Basis>,
+                "fit was given three matrices: name row weights as Counts(w) or Precisions(w)");
+  return basis;
+}
+
+/// The arguments of one call, held for as long as its fit reads them.
+template <class Scalar, class Options>
+class Call {
+ public:
+  template <class Inputs, class Targets, class... Given>
+  Call(const Inputs& x, const Targets& t, const Given&... given)
+      : x_(x), t_(t), extras_(given...) {}
+
+  /// For one target, which may be a row or a column vector.
+  template <class Basis>
+  RowSource<Scalar> rows(const Basis& basis) const {
+    return rows(basis, t_.as_column());
+  }
+
+  /// For a target in each column of t.
+  template <class Basis>
+  RowSource<Scalar> rows_of_targets(const Basis& basis) const {
+    return rows(basis, t_.view());
+  }
+
+  const Request<Scalar, Options>& request() const { return extras_.request; }
+
+ private:
+  template <class Basis>
+  RowSource<Scalar> rows(const Basis& basis, const View<Scalar>& t) const {
+    const InputView<Scalar> x = x_.view();
+    return {basis_for<Scalar>(basis, x.rows, x.cols), x, t, extras_.weights};
+  }
+
+  InputArgument<Scalar> x_;
+  Argument<Scalar> t_;
+  Extras<Scalar, Options> extras_;
+};
+
+}  // namespace evidence::detail
