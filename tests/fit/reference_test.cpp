@@ -15,7 +15,7 @@ using namespace support;
 template <class Fit>
 void check_all(const Fit& fit) {
   const nlohmann::json answers = reference_answers();
-  REQUIRE(answers.size() >= 25);
+  REQUIRE(answers.size() >= 11);
   for (const auto& entry : answers.items()) {
     const Problem problem = reference_problem(entry.key());
     const ev::Model<double> model = fit(problem, reference_intercept(entry.value()));
@@ -23,6 +23,11 @@ void check_all(const Fit& fit) {
     CHECK(reference_error(model, problem, entry.value()) <= entry.value()["tolerance"]);
     CHECK(model.result().is_accurate());
   }
+}
+
+TEST_CASE("the reference problems include those from public data") {
+  shared_file("reference/expected.json");
+  CHECK(reference_answers().size() >= 25);
 }
 
 TEST_CASE("the default fit meets every reference problem, on every instruction set") {

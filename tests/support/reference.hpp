@@ -1,6 +1,7 @@
 #pragma once
 
-// The problems in shared/reference, whose maxima are known from 120-digit arithmetic.
+// Problems whose maxima are known from 120-digit arithmetic. Those made for this project are in
+// fit/reference, and those derived from public data in shared/reference.
 
 #include "support/problems.hpp"
 #include "support/shared_data.hpp"
@@ -19,8 +20,8 @@
 namespace support {
 
 /// Numbers parted by commas or spaces, from line `first_line` (counted from 1) on.
-inline MatrixXd read_numbers(const std::string& name, int first_line = 1) {
-  std::ifstream file(shared_file(name));
+inline MatrixXd numbers_in(const std::string& path, int first_line = 1) {
+  std::ifstream file(path);
   std::vector<double> values;
   Index rows = 0;
   int number = 0;
@@ -36,13 +37,26 @@ inline MatrixXd read_numbers(const std::string& name, int first_line = 1) {
   return Eigen::Map<const MatrixXd>(values.data(), cols, rows).transpose();
 }
 
+/// The same for a file in the folder `shared`.
+inline MatrixXd read_numbers(const std::string& name, int first_line = 1) {
+  return numbers_in(shared_file(name), first_line);
+}
+
 inline Problem reference_problem(const std::string& name) {
-  const MatrixXd table = read_numbers("reference/" + name + ".csv");
+  const std::string file = "reference/" + name + ".csv";
+  const std::string own = EVIDENCE_TESTS_DIR "/fit/" + file;
+  const MatrixXd table = std::filesystem::exists(own) ? numbers_in(own) : read_numbers(file);
   return {table.leftCols(table.cols() - 1), table.rightCols(1)};
 }
 
+/// By name, for every problem that is at hand.
 inline nlohmann::json reference_answers() {
-  return nlohmann::json::parse(std::ifstream(shared_file("reference/expected.json")));
+  auto answers =
+      nlohmann::json::parse(std::ifstream(EVIDENCE_TESTS_DIR "/fit/reference/expected.json"));
+  if (std::ifstream shared{EVIDENCE_SHARED_DIR "/reference/expected.json"}) {
+    answers.update(nlohmann::json::parse(shared));
+  }
+  return answers;
 }
 
 inline evidence::Intercept reference_intercept(const nlohmann::json& answer) {
