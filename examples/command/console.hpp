@@ -8,7 +8,9 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <future>
 #include <iostream>
+#include <utility>
 
 namespace command {
 

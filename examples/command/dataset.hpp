@@ -98,9 +98,9 @@ class Dataset {
       for (Term& term : formula.terms) {
         takes_all = takes_all || term.inputs.empty();
         for (std::string& input : term.inputs) {
-          const std::string typed = std::exchange(input, table_->name_of(input));
+          const std::string typed = std::exchange(input, table_->column(input).name);
           const auto same = [&](const std::string& other) {
-            return table_->name_of(other) == input;
+            return table_->column(other).name == input;
           };
           if (std::none_of(mentioned.begin(), mentioned.end(), same)) mentioned.push_back(typed);
         }

@@ -49,7 +49,8 @@ constexpr const char* overview = R"(Examples:
   evidence predict wine.json new.csv > predictions.csv
   evidence compare curve.txt --target 2 --basis polynomial:3 --basis gaussian:9
 
-For a command's options, run it with --help.)";
+For a command's options, run it with --help.
+)";
 
 /// Declares the options of one command, under headings.
 class Options {
@@ -68,7 +69,6 @@ class Options {
     value("--plot", "PICTURE", "draw the fit as .png or .svg, with gnuplot",
           [&r = request_](Text path) { r.plot = path; });
     layout();
-    app_.footer(std::string(basis_help) + fit_examples);
   }
 
   void for_compare() {
@@ -77,7 +77,6 @@ class Options {
     heading_ = "Output";
     json();
     layout();
-    app_.footer(std::string(basis_help) + compare_examples);
   }
 
   void for_predict() {
@@ -94,7 +93,6 @@ class Options {
            "take the best alpha and beta as known", request_.exact);
     flag("--with-inputs", "add the inputs to each row", [&r = request_] { r.with_inputs = true; });
     layout();
-    app_.footer(predict_examples);
   }
 
  private:
@@ -160,6 +158,10 @@ class Options {
           });
     value("--decimal", "C", "the decimal mark, . or ,",
           [&table](Text typed) { table.decimal = character("--decimal", typed); });
+    value("--encoding", "NAME", "such as UTF-16 or windows-1252 (default: UTF-8)",
+          [&table](Text name) { table.encoding = name; });
+    value("--date-format", "FORMAT", "for dates that are not like 2024-01-31, such as %d/%m/%Y",
+          [&table](Text format) { table.date_format = format; });
     value("--skip", "N", "the table starts after N lines", [&table](Text typed) {
       table.skip = command::whole_number("--skip", typed, 0, 1'000'000'000);
     });
@@ -231,7 +233,6 @@ class Options {
 int run(int argc, char** argv) {
   Request request;
   CLI::App app("Bayesian linear regression that sets its own regularisation.", "evidence");
-  app.footer(overview);
   app.require_subcommand(0, 1);
   CLI::App* fit = app.add_subcommand("fit", "Fit a table, and report alpha, beta and the weights");
   CLI::App* predict = app.add_subcommand("predict", "Write a saved model's predictions as CSV");
@@ -239,14 +240,26 @@ int run(int argc, char** argv) {
   Options(*fit, request).for_fit();
   Options(*predict, request).for_predict();
   Options(*compare, request).for_compare();
+  // These are not given to CLI11 as footers, since its later versions reflow them.
+  const auto help = [&] {
+    const std::string more = fit->parsed()       ? std::string(basis_help) + fit_examples
+                             : compare->parsed() ? std::string(basis_help) + compare_examples
+                             : predict->parsed() ? predict_examples
+                                                 : overview;
+    const std::string options = app.help();
+    return options.substr(0, options.find_last_not_of(" \n") + 1) + "\n\n" + more;
+  };
   try {
     app.parse(argc, argv);
-  } catch (const CLI::Success& help) {
-    return app.exit(help);
+  } catch (const CLI::Success&) {
+    std::cout << help();
+    return 0;
   } catch (const CLI::ParseError& error) {
     command::fail(error.what(), " (see --help)");
   }
 
+  request.table.wanted = request.inputs;
+  request.table.wanted.push_back(request.target);
   if (fit->parsed()) {
     command::run_fit(request);
   } else if (predict->parsed()) {
@@ -254,7 +267,7 @@ int run(int argc, char** argv) {
   } else if (compare->parsed()) {
     command::run_compare(request);
   } else {
-    std::cerr << app.help();
+    std::cerr << help();
     return 1;
   }
   return 0;

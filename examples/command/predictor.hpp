@@ -13,7 +13,7 @@ class Predictor {
         basis_(basis_of(saved_.model)),
         inputs_(static_cast<std::size_t>(basis_.input_size())),
         exact_(request.exact.value_or(needs_exact(saved_.model))),
-        table_(request.file, request.table) {
+        table_(request.file, table_options()) {
     if (exact_ && !std::holds_alternative<Model>(saved_.model)) {
       fail("--exact needs a model with one alpha, but this has several");
     }
@@ -51,6 +51,13 @@ class Predictor {
   }
 
  private:
+  TableOptions table_options() const {
+    TableOptions options = request_.table;
+    options.wanted = request_.inputs.empty() ? saved_.inputs : request_.inputs;
+    options.needs_every_row = true;
+    return options;
+  }
+
   Strings select() {
     Strings typed = request_.inputs;
     if (!typed.empty()) {
@@ -59,9 +66,11 @@ class Predictor {
       if (request_.weights) typed.push_back(*request_.weights);
       return table_.select_typed(typed);
     }
-    if (!saved_.inputs.empty()) return table_.select_saved(saved_.inputs, request_.weights);
+    if (!saved_.inputs.empty())
+      return table_.select_saved(saved_.inputs,
+                                 request_.weights ? Strings{*request_.weights} : Strings{});
 
-    const std::string weights = request_.weights ? table_.name_of(*request_.weights) : "";
+    const std::string weights = request_.weights ? table_.column(*request_.weights).name : "";
     for (const Column& column : table_.columns()) {
       if (column.kind == ColumnKind::numbers && column.name != weights)
         typed.push_back(column.name);

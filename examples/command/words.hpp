@@ -44,7 +44,7 @@ inline double finite_number(const std::string& what, const std::string& typed) {
   detail::strip_prefix(text, "+");
   double value = 0;
   const auto result = fast_float::from_chars(text.data(), text.data() + text.size(), value);
-  if (result.ec != std::errc() || result.ptr != text.data() + text.size() ||
+  if (result.ec == std::errc::invalid_argument || result.ptr != text.data() + text.size() ||
       !std::isfinite(value)) {
     fail(what, " must be a finite number such as 2.5, but is ", in_quotes(typed));
   }

@@ -2,6 +2,8 @@
 
 // Runs gnuplot, with no shell between.
 
+#include "utf8.hpp"
+
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -21,7 +23,7 @@ namespace plot::detail {
 /// become spaces.
 inline std::string literal(const std::string& text) {
   std::string result = "\"";
-  for (const char letter : text) {
+  for (const char letter : as_utf8(text)) {
     const auto byte = static_cast<unsigned char>(letter);
     const int shown = byte < ' ' || byte == 127 ? ' ' : byte;
     result += '\\';

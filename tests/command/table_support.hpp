@@ -33,7 +33,9 @@ inline Contents drain(command::Table& table, Names names) {
 }
 
 inline Contents read(const std::string& text, const std::string& target = "y",
-                     const command::TableOptions& options = {}, const Names& inputs = {}) {
+                     command::TableOptions options = {}, const Names& inputs = {}) {
+  options.wanted = inputs;
+  options.wanted.push_back(target);
   std::istringstream stream(text);
   command::Table table(stream, "data.csv", options);
   return drain(table, table.select({target, inputs, {}}));

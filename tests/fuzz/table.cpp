@@ -1,6 +1,6 @@
 // Any bytes give either a TableError or well-formed blocks. The first two choose the options.
 
-#include "command/table/table.hpp"
+#include "command/table/table.cpp"  // the fuzzer is built from this one file
 
 #include <cstdint>
 #include <cstdlib>

@@ -17,7 +17,8 @@ inline constexpr char no_decimal_mark = '0';
 inline const char* scan_number(const char* begin, const char* end, char decimal, double& value) {
   const fast_float::parse_options format(fast_float::chars_format::general, decimal);
   const auto result = fast_float::from_chars_advanced(begin, end, value, format);
-  return result.ec == std::errc() && std::isfinite(value) ? result.ptr : nullptr;
+  // Some versions of fast_float call 1e-400 out of range, but all of them give 0 for it.
+  return result.ec != std::errc::invalid_argument && std::isfinite(value) ? result.ptr : nullptr;
 }
 
 /// `scan_number` for text that ends with a line end. Up to 15 digits with no exponent are a
@@ -105,22 +106,44 @@ inline std::optional<Number> to_number(std::string_view text) {
   return number || strip_suffix(text, ",") ? number : to_number(text, ',');
 }
 
-inline bool is_missing(std::string_view text) {
-  return is_one_of(text,
-                   {"",        "?",       "-",     "--",    ".",      "na",      "n/a", "n.a.",
-                    "<na>",    "nan",     "-nan",  "null",  "none",   "missing", "\\n", "#n/a",
-                    "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"});
+/// Takes a percent or currency sign off a cell such as 12%, -$5 or 3 €, and returns it. `number`
+/// receives the rest.
+inline std::string_view split_sign(std::string_view text, std::string& number) {
+  number = strip_prefix(text, "-") ? "-" : "";
+  for (const std::string_view sign : {"%", "$", "\u20AC", "\u00A3", "\u00A5", "\u20B9", "\u00B0"}) {
+    if (!strip_prefix(text, sign) && !strip_suffix(text, sign)) continue;
+    number += trim(text);
+    return sign;
+  }
+  number += text;
+  return {};
 }
 
-/// A quantity that is not read: $5, 12%, (3.5), 3.5-, <0.1, infinity. It is no reason to call its
-/// column text, so it gets an error.
+inline std::optional<double> to_flag(std::string_view text) {
+  if (is_one_of(text, {"true", "t", "yes"})) return 1;
+  if (is_one_of(text, {"false", "f", "no"})) return 0;
+  return std::nullopt;
+}
+
+/// What is missing even in a column of text, where "none" or "-" may well be a level.
+inline bool is_missing_level(std::string_view text) {
+  return is_one_of(text, {"", "?", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "null", "\\n",
+                          "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"});
+}
+
+inline bool is_missing(std::string_view text) {
+  return is_missing_level(text) || is_one_of(text, {".", "none", "missing"}) ||
+         text.find_first_not_of('-') == std::string_view::npos;
+}
+
+/// A quantity that is not read: (3.5), 3.5-, <0.1, infinity. It is no reason to call its column
+/// text, so it gets an error.
 inline bool is_malformed_number(std::string_view text) {
-  if (text.size() > 64) return false;
-  for (const char* mark : {"(", "<", ">", "+", "-", "$", "\xE2\x82\xAC", "\xC2\xA3", "\xC2\xA5"}) {
-    strip_prefix(text, mark);
-  }
-  for (const char* mark : {")", "-", "%", "$", "\xE2\x82\xAC"}) strip_suffix(text, mark);
-  return is_one_of(text, {"inf", "infinity"}) || to_number(trim(text));
+  for (const char* mark : {"(", "<", ">", "+", "-"}) strip_prefix(text, mark);
+  for (const char* mark : {")", "-"}) strip_suffix(text, mark);
+  std::string number;
+  split_sign(trim(text), number);
+  return is_one_of(text, {"inf", "infinity"}) || to_number(number);
 }
 
 enum class CellKind { missing, number, malformed, word };
@@ -128,6 +151,7 @@ enum class CellKind { missing, number, malformed, word };
 inline CellKind kind_of(std::string_view text) {
   if (to_number(text)) return CellKind::number;
   if (is_missing(text)) return CellKind::missing;
+  if (std::string rest; !split_sign(text, rest).empty() && to_number(rest)) return CellKind::number;
   return is_malformed_number(text) ? CellKind::malformed : CellKind::word;
 }
 
@@ -141,9 +165,38 @@ inline bool is_unit(std::string_view text) {
 }
 
 inline bool is_totals_label(std::string_view text) {
-  if (text.empty() || !contains("tsg", to_lower(text[0]))) return false;
   strip_suffix(text, ":");
   return is_one_of(text, {"total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt"});
+}
+
+/// Whether a cell names a statistic of the rows above it.
+inline bool is_summary_label(std::string_view text) {
+  if (text.empty() || !contains("acgmstv", to_lower(text[0]))) return false;
+  while (strip_suffix(text, ":") || strip_suffix(text, ".")) continue;
+  return is_totals_label(text) || is_one_of(text, {"average",
+                                                   "averages",
+                                                   "avg",
+                                                   "mean",
+                                                   "means",
+                                                   "median",
+                                                   "mittelwert",
+                                                   "min",
+                                                   "minimum",
+                                                   "max",
+                                                   "maximum",
+                                                   "count",
+                                                   "sd",
+                                                   "std",
+                                                   "stdev",
+                                                   "stddev",
+                                                   "std dev",
+                                                   "std. dev",
+                                                   "st dev",
+                                                   "st. dev",
+                                                   "standard deviation",
+                                                   "std error",
+                                                   "standard error",
+                                                   "variance"});
 }
 
 }  // namespace command::detail

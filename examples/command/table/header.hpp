@@ -1,15 +1,13 @@
 #pragma once
 
-#include "command/table/sample.hpp"
-
-#include <set>
+#include "command/table/shape.hpp"
 
 namespace command::detail {
 
-/// Where the table starts within a sample, as indices of its records.
+/// Where the table starts within a sample, as indices of its records. Lines between a header and
+/// the data are units or comments.
 struct Top {
   std::optional<std::size_t> header;
-  std::optional<std::size_t> units;
   std::size_t data = 0;
 };
 
@@ -27,61 +25,50 @@ inline std::vector<Field> names_in(const Record& record, const Sample& sample) {
   return names;
 }
 
-/// Tells the title, the header and a row of units from the data, working up from the longest run.
+/// Finds the first row, and then the header among the lines above it.
 class TopFinder {
  public:
-  TopFinder(const Sample& sample, const TableOptions& options)
-      : sample_(sample), options_(options), balance_(sample.width) {
-    for (std::size_t i = sample.run_begin; i < sample.run_end; ++i) {
-      if (at(i).is_comment(sample.width)) continue;
-      for (std::size_t column = 0; column < sample.width; ++column) {
-        const CellKind kind = kind_of(at(i).fields[column].text);
-        if (kind != CellKind::missing) balance_[column] += kind == CellKind::word ? -1 : 1;
-      }
-      used_width_ = std::max(used_width_, at(i).used_width());
-    }
+  TopFinder(const Sample& sample, const Shape& shape, const TableOptions& options)
+      : sample_(sample), shape_(shape), options_(options) {
     const auto line = above(sample.run_begin);
-    if (line && has_all_names(*line) && !at(*line).has_number() && has_words_for_numbers(*line)) {
-      last_names_ = *line;
-    }
+    if (line && is_names(*line) && has_words(*line)) run_header_ = *line;
   }
 
   Top find() const {
-    Top top;
-    if (options_.skip && options_.header) {
-      if (*options_.header) top = {0, std::nullopt, 1};
-      return top;
+    if (options_.skip && options_.header) return *options_.header ? Top{0, 1} : Top{};
+    for (std::size_t i = 0; sample_.is_text && i < sample_.run_end; ++i) {
+      if (is_wanted(i) && fits_as_header(i)) return {i, i + 1};
     }
-    while (top.data < sample_.run_begin && !is_clean_row(top.data)) ++top.data;
-    if (has_words_for_numbers(top.data) && top.data + 1 < sample_.run_end) ++top.data;
-    while (above(top.data) && is_damaged_row(*above(top.data))) top.data = *above(top.data);
-    top.header = find_header(top.data);
-    if (!options_.skip && top.data < last_names_ &&
-        (!top.header || !touches_next(last_names_ - 1))) {
+    Top top{{}, first_row()};
+    top.header = header_above(top.data);
+    if (!options_.skip && top.data < run_header_ &&
+        (!top.header || !touches_next(run_header_ - 1))) {
       refuse("the table could start on line ", at(top.header.value_or(top.data)).line, " or line ",
-             at(last_names_).line, ": give --skip with the number of lines above it");
+             at(run_header_).line, ": give --skip with the number of lines above it");
     }
 
     if (options_.header == false) {
-      if (top.header && !is_comment(*top.header)) top.data = *top.header;
-      top.header.reset();
-    } else if (top.header) {
+      return {{}, top.header && !is_comment(*top.header) ? *top.header : top.data};
+    }
+    if (top.header) {
       check_numeric_names(*top.header);
-      look_for_units(top);
     } else if (options_.header == true || is_numeric_header(top.data)) {
       top.header = top.data++;
     } else {
       check_title(top.data);
     }
     if (options_.skip && above(top.header.value_or(top.data))) {  // there is no title to discover
-      top = has_words_for_numbers(0) ? Top{0, std::nullopt, 1} : Top{};
+      return has_words(0) ? Top{0, 1} : Top{};
     }
     return top;
   }
 
  private:
   const Record& at(std::size_t i) const { return sample_.records[i]; }
-  bool is_comment(std::size_t i) const { return at(i).is_comment(sample_.width); }
+  bool is_comment(std::size_t i) const { return at(i).is_comment(shape_.width()); }
+  bool is_wanted(std::size_t i) const { return at(i).holds_one_of(options_.wanted); }
+  bool has_words(std::size_t i) const { return shape_.cells(at(i)).words > 0; }
+  bool touches_next(std::size_t i) const { return at(i).line + at(i).lines == at(i + 1).line; }
 
   /// The nearest record above that is no comment.
   std::optional<std::size_t> above(std::size_t i) const {
@@ -91,97 +78,98 @@ class TopFinder {
     return std::nullopt;
   }
 
-  bool touches_next(std::size_t i) const { return at(i).line + at(i).lines == at(i + 1).line; }
-
-  /// How many cells of this kind a record has in the columns that hold numbers.
-  std::size_t count(std::size_t i, CellKind kind) const {
-    std::size_t total = 0;
-    for (std::size_t column = 0; column < at(i).width(); ++column) {
-      const bool numeric = column >= sample_.width || balance_[column] > 0;
-      if (numeric && kind_of(at(i).fields[column].text) == kind) ++total;
-    }
-    return total;
+  std::size_t first_row() const {
+    std::size_t row = 0;
+    while (row < sample_.run_begin && !is_clean_row(row)) ++row;
+    if (has_words(row) && row + 1 < sample_.run_end) ++row;
+    while (above(row) && is_damaged_row(*above(row))) row = *above(row);
+    return row;
   }
-
-  bool has_words_for_numbers(std::size_t i) const { return count(i, CellKind::word) > 0; }
 
   bool is_clean_row(std::size_t i) const {
-    return at(i).width() == sample_.width && !is_comment(i) && !has_words_for_numbers(i) &&
-           count(i, CellKind::number) > 0 && !is_padded_title(i);
-  }
-
-  /// A spreadsheet pads a line such as `Year,2024` with delimiters to the width of the table.
-  bool is_padded_title(std::size_t i) const {
-    return i < last_names_ && at(i).used_width() < used_width_;
-  }
-
-  /// A rule under the header, or a row of units for quantities that have none.
-  bool is_dashes(std::size_t i) const {
-    const auto upper = above(i);
-    return upper && touches_next(*upper) && has_all_names(*upper) && !at(*upper).has_number() &&
-           contains(at(i).text, '-') && count(i, CellKind::number) == 0 &&
-           std::all_of(at(i).fields.begin(), at(i).fields.end(), [](const Field& field) {
-             return field.text.empty() || is_unit(field.text);
-           });
+    // A spreadsheet pads a title such as `Year,2024` with delimiters to the width of the table.
+    const bool is_padded = i < run_header_ && at(i).used_width() < shape_.used_width();
+    return at(i).width() == shape_.width() && !is_comment(i) && !has_words(i) && !is_padded &&
+           shape_.cells(at(i)).numbers > 0;
   }
 
   /// A row with a stray word or the wrong width. It must get its error, not pass for a title.
   bool is_damaged_row(std::size_t i) const {
-    if (is_dashes(i)) return false;
-    const std::size_t words = count(i, CellKind::word);
-    const std::size_t numbers = count(i, CellKind::number) + count(i, CellKind::malformed);
-    if (words == 0 && (numbers > 0 || at(i).used_width() == used_width_)) return true;
-    if (numbers == 0 || counts_up(i)) return false;
+    const Cells cells = shape_.cells(at(i));
+    const std::size_t numbers = cells.numbers + cells.malformed;
     std::optional<std::size_t> line = above(i);
     while (line && at(*line).has_number() && touches_next(*line)) line = above(*line);
-    if (line && touches_next(*line) && has_all_names(*line) && !at(*line).has_number()) return true;
-    return numbers > words && !fits_as_header(i);
+    const bool is_below_names = line && touches_next(*line) && is_names(*line);
+    if (is_below_names && cells.numbers == 0 && is_units(i) && contains(at(i).text, '-'))
+      return false;
+    if (cells.words == 0) return numbers > 0 || at(i).used_width() == shape_.used_width();
+    if (numbers == 0 || counts_up(i)) return false;
+    return is_below_names || (numbers > cells.words && !fits_as_header(i));
   }
 
+  /// Whether a record has a field for each column, or one fewer, as R writes above row names.
   bool fits_as_header(std::size_t i) const {
     const std::size_t names = names_in(at(i), sample_).size();
-    if (names >= used_width_ && names <= sample_.width) {
-      return at(i).used_width() > 1 || used_width_ <= 2;
-    }
-    return names + 1 >= used_width_ && names < used_width_ && touches_next(i) && !is_comment(i);
+    const std::size_t used = shape_.used_width();
+    if (names >= used && names <= shape_.width()) return at(i).used_width() > 1 || used <= 2;
+    return names + 1 == used && touches_next(i) && !is_comment(i);
   }
 
-  /// Whether a record gives each column of numbers a name of its own.
+  /// Whether a record gives each column of numbers, but for row labels, a name of its own.
   bool has_all_names(std::size_t i) const {
     const std::vector<Field> names = names_in(at(i), sample_);
-    if (names.size() < used_width_ || names.size() > sample_.width) return false;
+    if (names.size() < shape_.used_width() || names.size() > shape_.width()) return false;
     std::set<std::string_view> seen;
-    for (std::size_t column = 0; column < used_width_; ++column) {
+    for (std::size_t column = 0; column < shape_.used_width(); ++column) {
       const std::string_view name = names[column].text;
-      if (balance_[column] <= 0) continue;
+      if (!shape_.holds_numbers(column)) continue;
       if (name.empty() ? column > 0 : !seen.insert(name).second) return false;
     }
     return true;
   }
 
-  std::optional<std::size_t> find_header(std::size_t data) const {
-    const auto line = above(data);
-    if (line && fits_as_header(*line)) return line;
-    for (std::size_t i = data; i-- > 0 && is_comment(i);) {  // as numpy.savetxt writes it
-      if (has_all_names(i) && !at(i).has_number() && !starts_with(at(i).text, "`")) return i;
-    }
-    return std::nullopt;
-  }
+  bool is_names(std::size_t i) const { return has_all_names(i) && !at(i).has_number(); }
 
-  void look_for_units(Top& top) const {
-    const auto upper = above(*top.header);
-    if (!upper || !touches_next(*upper) || !has_all_names(*upper)) return;
-    const auto& fields = at(*top.header).fields;
+  bool is_units(std::size_t i) const {
+    const auto& fields = at(i).fields;
     const auto units = std::count_if(fields.begin(), fields.end(), [](const Field& field) {
       return field.text.empty() || is_unit(field.text);
     });
-    // Between blanks, any title with the right number of words has all the names.
-    const std::size_t needed =
-        sample_.delimiter.is_blanks() ? fields.size() : (fields.size() + 1) / 2;
-    if (static_cast<std::size_t>(units) >= needed || !has_all_names(*top.header)) {
-      top.units = top.header;
-      top.header = upper;
+    // Between blanks, any title with the right number of words could be the names above them.
+    return static_cast<std::size_t>(units) * (sample_.delimiter.is_blanks() ? 1 : 2) >=
+           fields.size();
+  }
+
+  /// Whether a comment reads like "Updated daily" or "see the notes.".
+  bool is_sentence(std::size_t i) const {
+    std::string_view text = trim(at(i).text.substr(0, at(i).text.find_first_of("\r\n")));
+    strip_prefix(text, "#");
+    text = trim(text);
+    if (text.empty() || contains(".!?`", text.back()) || text[0] == '`') return true;
+    return to_lower(text[0]) != text[0] && contains(text, ' ') &&
+           text.find_first_not_of("abcdefghijklmnopqrstuvwxyz ,", 1) == std::string_view::npos;
+  }
+
+  /// The line that holds a wanted name; failing that, the lowest that is not units or a sentence.
+  std::optional<std::size_t> header_above(std::size_t data) const {
+    std::vector<std::size_t> lines;  // upwards: the text that touches the line above the data
+    for (auto i = above(data); i && lines.size() < 4; i = above(*i)) {
+      if (!lines.empty() && (!touches_next(*i) || at(lines.back()).has_number())) break;
+      lines.push_back(*i);
     }
+    for (const std::size_t i : lines) {
+      if (is_wanted(i) && (i == lines[0] ? fits_as_header(i) : has_all_names(i))) return i;
+    }
+    if (!lines.empty() && fits_as_header(lines[0])) {
+      const bool is_below_names = lines.size() > 1 && has_all_names(lines[1]);
+      return lines[is_below_names && (is_units(lines[0]) || !has_all_names(lines[0])) ? 1 : 0];
+    }
+    std::optional<std::size_t> comment;  // as numpy.savetxt writes a header
+    for (std::size_t i = data; i-- > 0 && is_comment(i);) {
+      if (is_names(i) && is_wanted(i)) return i;
+      if (is_names(i) && !comment && !is_sentence(i)) comment = i;
+    }
+    return comment;
   }
 
   std::vector<double> numbers_in(std::size_t i) const {
@@ -212,10 +200,16 @@ class TopFinder {
 
   /// A line such as `abc,2.5,7` is as likely a first row with a stray word.
   void check_numeric_names(std::size_t i) const {
-    const std::size_t numbers = count(i, CellKind::number);
-    if (!options_.header && numbers >= count(i, CellKind::word) && numbers > 0 && !counts_up(i)) {
-      refuse_to_guess(i);
-    }
+    const Cells cells = shape_.cells(at(i));
+    if (options_.header || cells.numbers == 0 || cells.numbers < cells.words) return;
+    if (!counts_up(i) && !is_wanted(i) && !is_quoted_apart(i)) refuse_to_guess(i);
+  }
+
+  /// Whether all of a record is in quotes, and the next is not.
+  bool is_quoted_apart(std::size_t i) const {
+    const auto is_quoted = [](const Field& field) { return field.quoted; };
+    return std::all_of(at(i).fields.begin(), at(i).fields.end(), is_quoted) &&
+           !at(i + 1).fields.back().quoted;
   }
 
   /// Whether a first line with a number for every column of numbers names them all the same.
@@ -224,11 +218,7 @@ class TopFinder {
     const std::vector<double> first = numbers_in(i);
     const std::vector<double> second = numbers_in(i + 1);
     if (first.empty() || second.empty()) return false;
-    if (at(i).fields.back().quoted && !at(i + 1).fields.back().quoted &&
-        std::all_of(at(i).fields.begin(), at(i).fields.end(),
-                    [](const Field& field) { return field.quoted; })) {
-      return true;
-    }
+    if (is_quoted_apart(i)) return true;
     const bool from_zero = first[0] == 0 && first.back() + 1 == static_cast<double>(first.size());
     if (from_zero && at(i).fields[0].text.empty() && at(i + 1).fields[0].text == "0") return true;
     if (!counts_up(i) || counts_up(i + 1)) return false;
@@ -248,15 +238,14 @@ class TopFinder {
     if (!line || sample_.delimiter.is_blanks() || !touches_next(*line)) return;
     if (at(*line).used_width() < 2 || at(*line).has_number()) return;
     refuse("line ", at(*line).line, " has ", count_of(at(*line).used_width(), "name"),
-           ", but the rows have ", count_of(used_width_, "field"), ": mend it, or give --skip ",
-           at(data).line - 1, " and choose columns by number");
+           ", but the rows have ", count_of(shape_.used_width(), "field"),
+           ": mend it, or give --skip ", at(data).line - 1, " and choose columns by number");
   }
 
   const Sample& sample_;
+  const Shape& shape_;
   const TableOptions& options_;
-  std::vector<int> balance_;  ///< for each column of the run, its numbers less its words
-  std::size_t used_width_ = 0;
-  std::size_t last_names_ = 0;  ///< a full line of names right above the run, or else 0
+  std::size_t run_header_ = 0;  ///< a full line of names right above the longest run, or else 0
 };
 
 }  // namespace command::detail

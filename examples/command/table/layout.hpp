@@ -1,25 +1,16 @@
 #pragma once
 
 #include "command/table/header.hpp"
+#include "command/table/survey.hpp"
 
 #include <map>
 
-namespace command {
-
-enum class ColumnKind { numbers, text, empty, row_counter };
-
-/// A column as the first rows show it. Row labels are not a column.
-struct Column {
-  std::string name;     ///< unique: the heading, "x (column 3)" if that repeats, else "column 3"
-  std::string heading;  ///< as in the file; empty if there is none
-  ColumnKind kind = ColumnKind::empty;
-  std::string example;  ///< the first word in it
-};
-
-namespace detail {
+namespace command::detail {
 
 struct Layout {
   Delimiter delimiter{','};
+  Shape shape;
+  std::string header;           ///< the start of its line
   std::optional<char> decimal;  ///< unset if the first rows do not tell
   std::size_t labels = 0;       ///< fields before the first column: 1 for row labels, else 0
   std::vector<Column> columns;
@@ -35,56 +26,16 @@ struct Layout {
   }
 };
 
-using Rows = std::vector<const Record*>;
-
-/// Whether a field goes 0, 1, 2, ... or 1, 2, 3, ... down the rows.
-inline bool counts_rows(const Rows& rows, std::size_t field) {
-  double expected = 0;
-  for (const Record* row : rows) {
-    const auto number = to_number(row->fields[field].text);
-    if (number && row == rows[0] && number->value == 1) expected = 1;
-    if (!number || number->value != expected++) return false;
-  }
-  return rows.size() > 1;
-}
-
-inline bool is_counter_name(std::string_view name) {
-  return is_one_of(name, {"index", "idx", "id", "row", "rowid", "rownames", "row.names", "no",
-                          "no.", "nr", "obs", "#", "unnamed: 0"});
-}
-
-inline Column survey_column(const Rows& rows, std::size_t field, std::string heading) {
-  Column column;
-  std::size_t numbers = 0;
-  std::size_t words = 0;
-  for (const Record* row : rows) {
-    const CellKind kind = kind_of(row->fields[field].text);
-    if (kind == CellKind::missing) continue;
-    if (kind != CellKind::word) {
-      ++numbers;
-    } else if (words++ == 0) {
-      column.example = unescape(row->fields[field]);
-    }
-  }
-  // It takes three words to a number to make a column text. Short of that, each word is an error.
-  if (words > 0 && words >= 3 * numbers) {
-    column.kind = ColumnKind::text;
-  } else if (numbers > 0) {
-    const bool counter = is_counter_name(heading) && counts_rows(rows, field);
-    column.kind = counter ? ColumnKind::row_counter : ColumnKind::numbers;
-  }
-  column.heading = std::move(heading);
-  return column;
-}
-
 /// The decimal mark that most cells can only be read with. 1.234 and 1,234 speak for neither.
 inline std::optional<char> find_decimal(const Rows& rows, const Layout& layout) {
   std::size_t points = 0;
   std::size_t commas = 0;
   for (const Record* row : rows) {
     for (std::size_t column = 0; column < layout.columns.size(); ++column) {
-      if (layout.columns[column].kind == ColumnKind::text) continue;
-      const std::string_view text = row->fields[layout.labels + column].text;
+      const ColumnKind kind = layout.columns[column].kind;
+      if (kind == ColumnKind::text || kind == ColumnKind::dates) continue;
+      std::string text;
+      split_sign(row->fields[layout.labels + column].text, text);
       const bool point = to_number(text, '.').has_value();
       if (point != to_number(text, ',').has_value()) ++(point ? points : commas);
     }
@@ -150,22 +101,51 @@ inline void name_columns(std::vector<Column>& columns) {
 }
 
 inline void report_top(const Sample& sample, const Top& top, Notices& notices) {
-  const auto& records = sample.records;
-  const std::size_t skipped = top.data - (top.header ? 1 : 0) - (top.units ? 1 : 0);
-  if (skipped > 0) {
-    const Record& first = records[top.header == 0U ? (top.units == 1U ? 2 : 1) : 0];
-    notices.push_back(concat("skipped ", count_of(skipped, "line"),
-                             " of text above the data, from line ", first.line, " (",
-                             first.excerpt(), ")"));
+  std::vector<const Record*> skipped;
+  for (std::size_t i = 0; i < top.data; ++i) {
+    const Record& record = sample.records[i];
+    const bool is_comment = record.is_comment(sample.width);
+    if (i == top.header) {
+      if (!is_comment && !record.has_number()) continue;
+      notices.push_back(concat("took ", is_comment ? "the comment on " : "", "line ", record.line,
+                               " for column names (give --no-header if it is not)"));
+    } else if (top.header && i > *top.header && !is_comment) {
+      notices.push_back(
+          concat("skipped line ", record.line, " (", record.excerpt(), ") as a row of units"));
+    } else {
+      skipped.push_back(&record);
+    }
   }
-  if (top.units) {
-    const Record& units = records[*top.units];
-    notices.push_back(
-        concat("skipped line ", units.line, " (", units.excerpt(), ") as a row of units"));
+  if (skipped.empty()) return;
+  notices.push_back(concat("skipped ", count_of(skipped.size(), "line"),
+                           " of text above the data, from line ", skipped[0]->line, " (",
+                           skipped[0]->excerpt(), ")"));
+}
+
+/// The sample's rows of full width, down to the end of the table.
+inline Rows rows_of(const Sample& sample, const Shape& shape, std::size_t first) {
+  Rows rows;
+  Interruption interruption(shape);
+  for (std::size_t i = first; i < sample.records.size() && !interruption.ends_table(); ++i) {
+    const Record& record = sample.records[i];
+    if (i > first && record.line > sample.records[i - 1].line + sample.records[i - 1].lines) {
+      interruption.add_empty_line();
+    }
+    if (i > first ? interruption.add(record) : record.is_comment(sample.width)) continue;
+    interruption = Interruption(shape);
+    if (record.width() == sample.width) rows.push_back(&record);
   }
-  if (top.header && records[*top.header].has_number()) {
-    notices.push_back(concat("took line ", records[*top.header].line,
-                             " for column names (give --no-header if it is data)"));
+  return rows;
+}
+
+/// pandas writes each level of an index with no name, and calls it "Unnamed: 0" on reading it back.
+inline void mark_indices(Layout& layout) {
+  bool is_leading = layout.labels > 0 && !layout.header.empty();
+  for (Column& column : layout.columns) {
+    is_leading = is_leading && column.heading.empty();
+    if (column.kind == ColumnKind::empty) continue;
+    if (is_leading || starts_with(column.heading, "Unnamed: "))
+      column.kind = ColumnKind::row_labels;
   }
 }
 
@@ -178,23 +158,18 @@ inline Layout discover_layout(Source& source, const TableOptions& options, Notic
            " (", sample.records[0].excerpt(), "): if there should be, give --delimiter or --skip");
   }
   if (sample.width > max_columns) refuse("there are more columns than the limit of ", max_columns);
-  const Top top = TopFinder(sample, options).find();
-  Rows rows;
-  for (std::size_t i = top.data; i < sample.records.size(); ++i) {
-    const Record& record = sample.records[i];
-    const bool footer = i > top.data && i + 1 == sample.records.size() && record.is_totals();
-    if (record.width() == sample.width && !record.is_comment(sample.width) && !footer) {
-      rows.push_back(&record);
-    }
-  }
-  if (rows.empty()) refuse("there are no rows below the header");
+  Layout layout;
+  layout.shape = Shape(sample);
+  const Top top = TopFinder(sample, layout.shape, options).find();
+  const Rows rows = rows_of(sample, layout.shape, top.data);
+  if (rows.empty()) refuse("there are no rows of numbers below the header: check --skip");
   report_top(sample, top, notices);
 
-  Layout layout;
   layout.delimiter = sample.delimiter;
   std::vector<Field> names;
   if (top.header) {
     names = place_names(sample.records[*top.header], sample, rows, options, layout);
+    layout.header = sample.records[*top.header].excerpt();
   } else {
     layout.labels = options.row_labels.value_or(false) ? 1 : 0;
     layout.why_unnamed = "there is no header, so columns go by number";
@@ -207,7 +182,7 @@ inline Layout discover_layout(Source& source, const TableOptions& options, Notic
   }
   names.resize(sample.width);
   for (std::size_t field = layout.labels; field < sample.width; ++field) {
-    layout.columns.push_back(survey_column(rows, field, unescape(names[field])));
+    layout.columns.push_back(survey_column(rows, field, unescape(names[field]), options));
   }
   // Delimiters that end every line make no column, unless a longer file may yet fill it.
   const bool seen_all = source.is_last() && sample.records.size() < sample_records;
@@ -219,6 +194,7 @@ inline Layout discover_layout(Source& source, const TableOptions& options, Notic
   }
   if (layout.columns.empty()) refuse("there are no columns beside the row labels");
   name_columns(layout.columns);
+  mark_indices(layout);
   layout.decimal = options.decimal ? options.decimal : find_decimal(rows, layout);
 
   const Record& first = sample.records[top.data];
@@ -227,5 +203,4 @@ inline Layout discover_layout(Source& source, const TableOptions& options, Notic
   return layout;
 }
 
-}  // namespace detail
-}  // namespace command
+}  // namespace command::detail

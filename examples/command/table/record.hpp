@@ -3,18 +3,21 @@
 #include "command/table/cell.hpp"
 #include "command/table/source.hpp"
 
+#include <set>
+
 namespace command::detail {
 
 struct Field {
-  std::string_view text;  ///< trimmed, without its quotes, and with inner quotes still doubled
+  std::string_view text;  ///< trimmed, without its quotes, and with inner quotes still escaped
   bool quoted = false;
 };
 
 inline std::string unescape(const Field& field) {
   std::string text;
   for (std::size_t i = 0; i < field.text.size(); ++i) {
+    const std::string_view pair = field.text.substr(i, 2);
+    if (field.quoted && (pair == "\"\"" || pair == "\\\"")) ++i;
     text += field.text[i];
-    if (field.quoted && field.text[i] == '"') ++i;
   }
   return text;
 }
@@ -35,9 +38,24 @@ struct Record {
     return used;
   }
 
-  bool has_number() const {
-    return std::any_of(fields.begin(), fields.end(),
-                       [](const Field& field) { return to_number(field.text).has_value(); });
+  std::size_t count(CellKind kind) const {
+    const auto matches = [kind](const Field& field) { return kind_of(field.text) == kind; };
+    return static_cast<std::size_t>(std::count_if(fields.begin(), fields.end(), matches));
+  }
+
+  bool has_number() const { return count(CellKind::number) > 0; }
+
+  /// Whether a field is one of these names, in any letter case. Numbers are not names.
+  bool holds_one_of(const std::vector<std::string>& names) const {
+    std::set<std::string> folded;
+    for (const std::string& name : names) {
+      if (!to_number(name)) folded.insert(fold_case(name));
+    }
+    return std::any_of(fields.begin(), fields.end(), [&](const Field& field) {
+      std::string_view name = field.text;
+      return folded.count(fold_case(unescape(field))) > 0 ||
+             (strip_prefix(name, "#") && folded.count(fold_case(trim(name))) > 0);
+    });
   }
 
   /// A line that starts with # or a code fence, except for rows such as `#12,3.5` and `#N/A,3.5`.
@@ -46,11 +64,6 @@ struct Record {
     if (starts_with(start, "```") || starts_with(start, "# ")) return true;
     if (!starts_with(start, "#") || is_missing(fields[0].text)) return false;
     return fields[0].text == "#" || width() != table_width || !has_number();
-  }
-
-  bool is_totals() const {
-    return std::any_of(fields.begin(), fields.end(),
-                       [](const Field& field) { return is_totals_label(field.text); });
   }
 
   std::string excerpt() const {
@@ -82,11 +95,20 @@ class Delimiter {
   char other_;
 };
 
-/// The quote that closes the one at `open`, or `end`.
-inline const char* closing_quote(const char* open, const char* end) {
+/// The quote that closes the one at `open`, or `end`. An inner quote is doubled or, as R writes it,
+/// follows a backslash. Since "C:\" is a whole field too, a backslash counts only if a later quote
+/// on the line ends the field.
+inline const char* closing_quote(const char* open, const char* end, Delimiter delimiter) {
   const std::string_view text(open, static_cast<std::size_t>(end - open));
   std::size_t quote = text.find('"', 1);
-  while (quote < text.size() && text[quote + 1] == '"') quote = text.find('"', quote + 2);
+  for (; quote < text.size(); quote = text.find('"', quote + 2)) {
+    std::size_t later = quote;
+    while (text[later] == '"' && text[later - 1] == '\\') {
+      later = text.find_first_of("\"\r\n", later + 1);
+    }
+    if (text[later] == '"' && delimiter.ends_field(text[later + 1])) return open + later;
+    if (text[quote + 1] != '"') break;
+  }
   return open + std::min(quote, text.size());
 }
 
@@ -109,7 +131,7 @@ inline bool split_record(std::string_view text, bool is_last, Delimiter delimite
     const char* const start = delimiter.skip_padding(position);
     Field field;
     if (*start == '"') {
-      const char* const close = closing_quote(start, end);
+      const char* const close = closing_quote(start, end, delimiter);
       if (close == end && !is_last) return false;
       if (close != end) {
         position = delimiter.is_blanks() ? close + 1 : delimiter.skip_padding(close + 1);
@@ -131,6 +153,15 @@ inline bool split_record(std::string_view text, bool is_last, Delimiter delimite
   }
   record.text =
       text.substr(0, static_cast<std::size_t>(after_line_end(position, end) - text.data()));
+  return true;
+}
+
+/// Splits the next record off `text` into `record`, which holds the one before it.
+inline bool next_record(std::string_view& text, bool is_last, Delimiter delimiter, Record& record) {
+  record.line += record.lines;
+  record.lines = 0;
+  if (text.empty() || !split_record(text, is_last, delimiter, record)) return false;
+  text.remove_prefix(record.text.size());
   return true;
 }
 

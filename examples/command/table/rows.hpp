@@ -1,19 +1,9 @@
 #pragma once
 
+#include "command/table/cell_reader.hpp"
 #include "command/table/selection.hpp"
 
-namespace command {
-
-/// Consecutive rows of the selected columns. Every value is finite.
-struct Block {
-  std::vector<double> values;      ///< row-major, rows() x width
-  std::vector<std::size_t> lines;  ///< each row's line in the file, from 1
-  std::size_t width = 0;
-
-  std::size_t rows() const { return lines.size(); }
-};
-
-namespace detail {
+namespace command::detail {
 
 /// How often something happened, and on which line first.
 struct Tally {
@@ -26,102 +16,127 @@ struct Tally {
   }
 };
 
-enum Event : std::size_t { dropped, comment, grouped, totals_kept, totals_left_out, event_count };
+enum Event : std::size_t { dropped, comment, grouped, summary_kept, event_count };
 using Tallies = std::array<Tally, event_count>;
 
-/// What a stretch of text gave. Its lines count from 0, so that it can be read before their
-/// numbers in the file are known.
+/// What a stretch of text gave. Its lines and its levels count from 0, so that it can be read
+/// before the text above it.
 struct Batch {
   Block block;
+  std::vector<Levels> levels;  ///< for each place in a row
   std::size_t bytes = 0;
   std::size_t lines = 0;
   Tallies tallies;
-  std::string error;  ///< about the line at which reading stopped; follows "line 7"
+  bool ends_table = false;   ///< whether the text after `bytes` is no part of the table
+  bool rows_follow = false;  ///< whether that text may hold another
+  std::string error;         ///< about the line at which reading stopped; follows "line 7"
 };
 
-/// Turns text into rows. A row of plain numbers takes one pass; any other is split into fields.
+/// Turns text into rows. A plain row takes one pass; any other is split into fields.
 class RowParser {
  public:
-  RowParser(Layout layout, const Selection& selection, bool drop_missing)
-      : layout_(std::move(layout)),
-        slots_(layout_.width(), unused),
+  RowParser(const Layout& layout, const Selection& selection, std::vector<Reading> readings,
+            const TableOptions& options)
+      : layout_(layout),
+        options_(options),
+        cells_(layout, options),
+        readings_(std::move(readings)),
+        slots_(layout.width()),
         width_(selection.columns.size()),
-        drop_missing_(drop_missing),
-        // With semicolons, 1.234 may well be a thousand and more.
-        quoted_decimal_(
-            layout_.decimal.value_or(layout_.delimiter.symbol() == ';' ? no_decimal_mark : '.')),
-        bare_decimal_(quoted_decimal_ == layout_.delimiter.symbol() ? no_decimal_mark
-                                                                    : quoted_decimal_) {
-    for (std::size_t i = 0; i < width_; ++i) slots_[layout_.labels + selection.columns[i]] = i;
+        bare_decimal_(cells_.assumed_decimal() == layout.delimiter.symbol()
+                          ? no_decimal_mark
+                          : cells_.assumed_decimal()) {
+    for (std::size_t i = 0; i < width_; ++i) {
+      const Column& column = layout.columns[selection.columns[i]];
+      const bool is_plain = readings_[i] == Reading::number && column.sign.empty();
+      slots_[layout.labels + selection.columns[i]] = {is_plain ? Use::number : Use::coded, i};
+      has_codes_ = has_codes_ || !is_plain;
+    }
     for (const std::size_t column : selection.assumed_empty)
-      slots_[layout_.labels + column] = empty;
+      slots_[layout.labels + column].use = Use::empty;
   }
 
-  /// Reads up to the end of `text`, an error, or a record that needs more text.
-  void parse(std::string_view text, bool is_last, Batch& batch) const {
-    Block block = std::move(batch.block);  // keeps its memory, and is apart from the other thread's
+  /// Reads up to the end of `text` or of the table, an error, or lines that need more text.
+  void parse(std::string_view text, bool is_last, Batch& result) const {
+    Batch batch;  // apart in memory from the other thread's
+    Block& block = batch.block = std::move(result.block);
     block.lines.clear();
     block.width = width_;
-    batch = Batch{};
+    batch.levels.resize(has_codes_ ? width_ : 1);
     const char* const end = text.data() + text.size();
     const char* position = text.data();
+    const char* judged = position;  // the table is known to go on up to here
     Record record;
     while (position != end) {
       const std::size_t offset = block.rows() * width_;
       if (block.values.size() < offset + width_) block.values.resize(offset + width_ + 4096);
       double* const row = &block.values[offset];
-      if (const char* const next = read_plain_row(position, end, row)) {
+      if (const char* const next = read_plain_row(position, end, row, batch)) {
         block.lines.push_back(record.line++);
         position = next;
         continue;
       }
-      std::string_view rest(position, static_cast<std::size_t>(end - position));
+      const std::string_view rest(position, static_cast<std::size_t>(end - position));
+      if (position >= judged && (judged = next_row(rest, is_last, batch)) == nullptr) break;
       if (!split_record(rest, is_last, layout_.delimiter, record)) break;
-      rest.remove_prefix(record.text.size());
-      if (record.is_totals() && rest.find_first_not_of(" \t\r\n,;|") == std::string_view::npos) {
-        if (!is_last) break;
-        batch.tallies[totals_left_out].add(record.line);
-      } else if (read_record(record, row, batch)) {
-        block.lines.push_back(record.line);
-      }
+      if (read_record(record, row, batch)) block.lines.push_back(record.line);
       if (!batch.error.empty()) break;
-      position = rest.data();
+      position += record.text.size();
       record.line += record.lines;
     }
     block.values.resize(block.rows() * width_);
-    batch.block = std::move(block);
     batch.bytes = static_cast<std::size_t>(position - text.data());
     batch.lines = record.line;
+    result = std::move(batch);
   }
 
  private:
-  static constexpr std::size_t unused = max_columns + 1;
-  static constexpr std::size_t empty = max_columns + 2;
+  enum class Use { none, empty, number, coded };
+  struct Slot {
+    Use use = Use::none;
+    std::size_t place = 0;  ///< in a delivered row
+  };
+
+  const Column& column_at(std::size_t field) const {
+    return layout_.columns[field - layout_.labels];
+  }
+
+  std::optional<Number> read_cell(const Field& cell, std::size_t field, Batch& batch) const {
+    const std::size_t place = slots_[field].place;
+    return cells_.read(cell, column_at(field), readings_[place],
+                       batch.levels[has_codes_ ? place : 0]);
+  }
 
   /// Returns the start of the next line, or null if this one needs more care.
-  const char* read_plain_row(const char* position, const char* end, double* row) const {
+  const char* read_plain_row(const char* position, const char* end, double* row,
+                             Batch& batch) const {
     const Delimiter delimiter = layout_.delimiter;
     position = delimiter.skip_padding(position);
     if (*position == '#' || *position == '`') return nullptr;
     bool expect_long = false;  // a number tends to be written like the one before it
     for (auto slot = slots_.begin();;) {
       const bool quoted = *position == '"';
-      position += quoted ? 1 : 0;
-      if (*slot < width_) {
-        const char* const start = position;
-        const char decimal = quoted ? quoted_decimal_ : bare_decimal_;
-        position = expect_long ? scan_number(start, end, decimal, row[*slot])
-                               : scan_short_number(start, end, decimal, row[*slot]);
+      const char* const start = position += quoted ? 1 : 0;
+      if (slot->use == Use::number) {
+        const char decimal = quoted ? cells_.assumed_decimal() : bare_decimal_;
+        position = expect_long ? scan_number(start, end, decimal, row[slot->place])
+                               : scan_short_number(start, end, decimal, row[slot->place]);
         if (position == nullptr) return nullptr;
         expect_long = position - start > 16;
       } else {
-        const char* const start = position;
-        while (quoted ? *position != '"' && !is_line_end(*position)
+        while (quoted ? *position != '"' && *position != '\\' && !is_line_end(*position)
                       : !delimiter.ends_field(*position)) {
           ++position;
         }
-        const std::string_view text(start, static_cast<std::size_t>(position - start));
-        if (*slot == empty ? !text.empty() : is_totals_label(trim(text))) return nullptr;
+        const std::string_view text = trim({start, static_cast<std::size_t>(position - start)});
+        if (slot->use == Use::empty ? !text.empty() : layout_.shape.is_summary(text))
+          return nullptr;
+        if (slot->use == Use::coded) {
+          const auto field = static_cast<std::size_t>(slot - slots_.begin());
+          const auto number = read_cell({text}, field, batch);
+          if (!number || number->grouped) return nullptr;
+          row[slot->place] = number->value;
+        }
       }
       if (quoted && *position++ != '"') return nullptr;
       const char* const field_end = position;
@@ -138,75 +153,92 @@ class RowParser {
     return is_line_end(*position) ? after_line_end(position, end) : nullptr;
   }
 
+  /// Looks past the lines that are no rows. Returns where the next row starts, or null if the table
+  /// ends here or more text is needed to tell.
+  const char* next_row(std::string_view text, bool is_last, Batch& batch) const {
+    Interruption interruption(layout_.shape);
+    for (Record record; next_record(text, is_last, layout_.delimiter, record);) {
+      if (!interruption.add(record)) return record.text.data();
+      batch.ends_table = batch.rows_follow = interruption.ends_table();
+      if (batch.ends_table) return nullptr;
+    }
+    if (is_last && options_.needs_every_row && interruption.touches_table()) return text.data();
+    batch.ends_table = is_last;
+    return nullptr;
+  }
+
   /// Returns whether the record gave a row. If not, it may have set `batch.error`.
   bool read_record(const Record& record, double* row, Batch& batch) const {
-    if (record.used_width() == 0) return false;
+    const auto reject = [&](bool others_are_sound, const auto& describe) {
+      if (options_.drop_missing) {
+        batch.tallies[dropped].add(record.line);
+      } else {
+        batch.error =
+            describe() + (others_are_sound ? " (--drop-missing leaves such rows out)" : "");
+      }
+      return false;
+    };
+    if (record.used_width() == 0) {
+      const bool is_row = options_.needs_every_row && record.width() >= slots_.size();
+      return is_row && reject(true, [] { return std::string(" is an empty row"); });
+    }
     if (record.is_comment(slots_.size())) {
       batch.tallies[comment].add(record.line);
       return false;
     }
-    const auto reject = [&](const auto& describe) {
-      if (drop_missing_) {
-        batch.tallies[dropped].add(record.line);
-      } else {
-        batch.error = describe() + " (--drop-missing leaves such rows out)";
-      }
-      return false;
-    };
+    if (record.excerpt() == layout_.header && layout_.shape.is_text(record)) {
+      return reject(true,
+                    [] { return std::string(" repeats the header, as a second table would"); });
+    }
     if (record.width() < slots_.size() || record.used_width() > slots_.size()) {
-      return reject([&] {
+      return reject(true, [&] {
         return concat(" has ", count_of(record.width(), "field"), ", but the table has ",
                       slots_.size(), ": ", record.excerpt());
       });
     }
     bool has_groups = false;
     for (std::size_t field = layout_.labels; field < slots_.size(); ++field) {
+      const auto [use, place] = slots_[field];
       const std::string_view text = record.fields[field].text;
-      const auto place = [&] { return ", " + layout_.describe(field - layout_.labels) + ": "; };
-      if (slots_[field] == empty && to_number(text)) {
-        batch.error = place() + "a number in a column that was left out because its first rows " +
+      const auto where = [&] { return ", " + layout_.describe(field - layout_.labels) + ": "; };
+      if (use == Use::empty && to_number(text)) {
+        batch.error = where() + "a number in a column that was left out because its first rows " +
                       "are empty: choose the columns with --inputs";
         return false;
       }
-      if (slots_[field] >= width_) continue;
-      if (is_ambiguous(text)) {
-        batch.error = place() + in_quotes(text) + " may have a decimal mark or a thousands " +
-                      "separator: give --decimal . or --decimal ,";
-        return false;
+      if (use == Use::none || use == Use::empty) continue;
+      if (const auto number = read_cell(record.fields[field], field, batch)) {
+        row[place] = number->value;
+        has_groups = has_groups || number->grouped;
+        continue;
       }
-      const auto number = layout_.decimal ? to_number(text, *layout_.decimal) : to_number(text);
-      if (!number) return reject([&] { return place() + fault_in(text); });
-      row[slots_[field]] = number->value;
-      has_groups = has_groups || number->grouped;
+      const Column& column = column_at(field);
+      const Reading reading = readings_[place];
+      if (cells_.is_ambiguous(text, column)) {
+        batch.error = where() + in_quotes(text) + " may have a decimal mark or a thousands " +
+                      "separator: give --decimal . or --decimal ,";
+      } else if (layout_.shape.cells(record).words > 1 && Interruption::is_header(record)) {
+        batch.error = concat(" (", record.excerpt(), ") looks like the header of a second table: ",
+                             "remove it, or the table, or give --skip to read that one");
+      } else {
+        reject(column.has_values || (reading == Reading::level && !column.example.empty()),
+               [&] { return where() + cells_.fault_in(text, column, reading); });
+      }
+      return false;
     }
     if (has_groups) batch.tallies[grouped].add(record.line);
-    if (record.is_totals()) batch.tallies[totals_kept].add(record.line);
+    if (layout_.shape.is_summary(record)) batch.tallies[summary_kept].add(record.line);
     return true;
   }
 
-  bool is_ambiguous(std::string_view text) const {
-    if (layout_.decimal) return false;
-    const auto point = to_number(text, '.');
-    const auto comma = to_number(text, ',');
-    return point && comma && point->value != comma->value &&
-           (point->grouped || quoted_decimal_ != '.');
-  }
-
-  std::string fault_in(std::string_view text) const {
-    if (text.empty()) return "the cell is empty";
-    if (is_missing(text)) return in_quotes(text) + " is a missing value";
-    if (!to_number(text)) return in_quotes(text) + " is not a finite number";
-    return concat(in_quotes(text), " is not a number with --decimal ",
-                  layout_.decimal.value_or('.'));
-  }
-
-  Layout layout_;
-  std::vector<std::size_t> slots_;  ///< for each field, its place in a row, `unused` or `empty`
+  const Layout& layout_;
+  const TableOptions& options_;
+  CellReader cells_;
+  std::vector<Reading> readings_;  ///< for each place in a row
+  std::vector<Slot> slots_;        ///< for each field
   std::size_t width_;
-  bool drop_missing_;
-  char quoted_decimal_;
+  bool has_codes_ = false;
   char bare_decimal_;
 };
 
-}  // namespace detail
-}  // namespace command
+}  // namespace command::detail

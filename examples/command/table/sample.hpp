@@ -14,6 +14,11 @@ struct Sample {
   std::size_t run_begin = 0;    ///< the stretch of records of one width with the most numbers
   std::size_t run_end = 0;
   std::size_t rows = 0;  ///< all records of that width that have a number
+  bool is_text = false;  ///< whether words count as numbers do, as the table may have none
+
+  std::size_t values_in(const Record& record) const {
+    return is_text ? record.used_width() : record.count(CellKind::number);
+  }
 };
 
 inline constexpr std::size_t sample_records = 5000;
@@ -27,9 +32,7 @@ inline void find_longest_run(Sample& sample) {
   for (std::size_t i = 0; i < sample.records.size(); ++i) {
     const Record& record = sample.records[i];
     if (record.is_comment(record.width())) continue;
-    const auto count = static_cast<std::size_t>(
-        std::count_if(record.fields.begin(), record.fields.end(),
-                      [](const Field& field) { return to_number(field.text).has_value(); }));
+    const std::size_t count = sample.values_in(record);
     if (count == 0 || record.width() != width) {
       begin = i;
       width = count == 0 ? 0 : record.width();
@@ -44,25 +47,23 @@ inline void find_longest_run(Sample& sample) {
   }
 }
 
-inline Sample take_sample(const Source& source, Delimiter delimiter) {
+inline Sample take_sample(const Source& source, char symbol, const TableOptions& options) {
   Sample sample;
-  sample.delimiter = delimiter;
+  sample.delimiter = Delimiter(symbol);
+  sample.is_text = options.wants_only_text;
   std::string_view text = source.text();
   std::size_t fields = 0;
   Record record;
   record.line = source.line();
-  while (!text.empty() && sample.records.size() < sample_records && fields < sample_fields &&
-         split_record(text, source.is_last(), delimiter, record)) {
-    if (record.used_width() > 0) {
-      sample.records.push_back(record);
-      fields += record.width();
-    }
-    text.remove_prefix(record.text.size());
-    record.line += record.lines;
+  while (sample.records.size() < sample_records && fields < sample_fields &&
+         next_record(text, source.is_last(), sample.delimiter, record)) {
+    if (record.used_width() == 0) continue;
+    sample.records.push_back(record);
+    fields += record.width();
   }
   find_longest_run(sample);
   for (const Record& row : sample.records) {
-    if (row.width() == sample.width && row.has_number()) ++sample.rows;
+    if (row.width() == sample.width && sample.values_in(row) > 0) ++sample.rows;
   }
   return sample;
 }
@@ -80,6 +81,11 @@ inline bool has_joined_numbers(const Record& record) {
 /// Larger for a delimiter that explains more lines. One that splits nothing counts half.
 inline std::tuple<std::size_t, bool> merit(const Sample& sample, const TableOptions& options) {
   if (sample.width == 0) return {0, false};
+  if (sample.is_text) {
+    const auto is_header = [&](const Record& line) { return line.holds_one_of(options.wanted); };
+    const bool has_header = std::any_of(sample.records.begin(), sample.records.end(), is_header);
+    return {has_header ? sample.rows : 0, sample.width > 1 && !sample.delimiter.is_blanks()};
+  }
   const Record* const above =
       sample.run_begin > 0 ? &sample.records[sample.run_begin - 1] : nullptr;
   const bool has_header = above != nullptr && above->width() == sample.width &&
@@ -111,12 +117,12 @@ inline Sample sample_table(Source& source, const TableOptions& options) {
   }
   const auto declared = read_sep_line(source);
   if (const auto symbol = options.delimiter ? options.delimiter : declared) {
-    return take_sample(source, Delimiter(*symbol));
+    return take_sample(source, *symbol, options);
   }
-  Sample best = take_sample(source, Delimiter('\t'));
+  Sample best = take_sample(source, '\t', options);
   for (const char symbol : {';', '|', ',', ' '}) {  // the earlier wins a tie
     if (!contains(source.text(), symbol) && symbol != ' ') continue;
-    Sample sample = take_sample(source, Delimiter(symbol));
+    Sample sample = take_sample(source, symbol, options);
     if (merit(sample, options) > merit(best, options)) best = std::move(sample);
   }
   return best;

@@ -4,16 +4,7 @@
 
 #include <charconv>
 
-namespace command {
-
-/// The columns of a fit, as the user typed them: each a name, or a number counted from 1.
-struct ColumnChoice {
-  std::string target;
-  std::vector<std::string> inputs;  ///< if empty, every other column of numbers
-  std::optional<std::string> weights;
-};
-
-namespace detail {
+namespace command::detail {
 
 /// Indices into `Layout::columns`.
 struct Selection {
@@ -45,7 +36,7 @@ class Selector {
   Selection for_fit(const ColumnChoice& choice) {
     std::vector<std::size_t> last{take(find_typed(choice.target))};
     if (choice.weights) last.push_back(take(find_typed(*choice.weights)));
-    Selection selection = choice.inputs.empty() ? other_numeric_columns() : as_typed(choice.inputs);
+    Selection selection = choice.inputs.empty() ? other_columns(choice) : as_typed(choice.inputs);
     selection.columns.insert(selection.columns.end(), last.begin(), last.end());
     return selection;
   }
@@ -57,10 +48,10 @@ class Selector {
     return selection;
   }
 
-  /// The columns with the names that an earlier table gave, then any weights.
+  /// The columns with the names that an earlier table gave, then the typed ones.
   Selection by_saved_names(const std::vector<std::string>& names,
-                           const std::optional<std::string>& weights) {
-    const Selection last = weights ? as_typed({*weights}) : Selection{};
+                           const std::vector<std::string>& typed) {
+    const Selection last = as_typed(typed);
     Selection selection = match(names);
     selection.columns.insert(selection.columns.end(), last.columns.begin(), last.columns.end());
     return selection;
@@ -147,7 +138,10 @@ class Selector {
     }
     std::vector<std::string> names;
     for (const Column& column : layout_.columns) names.push_back(in_quotes(column.name));
-    refuse("there is no column ", in_quotes(name), ": the columns are ", list_of(names));
+    const auto is_encoded = [](const Column& column) { return !is_utf8(column.name); };
+    const bool is_misread = std::any_of(layout_.columns.begin(), layout_.columns.end(), is_encoded);
+    refuse("there is no column ", in_quotes(name), ": the columns are ",
+           plot::as_utf8(list_of(names)), is_misread ? concat(" (", encoding_advice, ")") : "");
   }
 
   std::size_t take(std::size_t column) {
@@ -156,24 +150,37 @@ class Selector {
     return column;
   }
 
-  Selection other_numeric_columns() {
+  /// Why a column is no input unless it is asked for, or nothing if it is one.
+  static std::string objection_to(const Column& column, bool takes_text) {
+    if (column.kind == ColumnKind::row_labels) return " which labels the rows";
+    if (column.kind == ColumnKind::empty) return " which is empty";
+    if (takes_text && column.kind == ColumnKind::text && likely_date_format(column.example)) {
+      return " with " + needs_date_format(column.example);
+    }
+    if (takes_text) return column.is_identifier ? " which identifies the rows" : "";
+    if (column.kind == ColumnKind::numbers) return "";
+    return concat(" with ", column.kind == ColumnKind::dates ? "dates" : "text", " such as ",
+                  in_quotes(column.example));
+  }
+
+  Selection other_columns(const ColumnChoice& choice) {
     Selection selection;
     std::vector<std::string> left_out;
+    bool terms_help = false;
     for (std::size_t i = 0; i < taken_.size(); ++i) {
       const Column& column = layout_.columns[i];
       if (taken_[i]) continue;
-      if (column.kind == ColumnKind::numbers) {
+      const std::string objection = objection_to(column, choice.takes_text);
+      if (objection.empty()) {
         selection.columns.push_back(i);
-      } else if (column.kind == ColumnKind::text) {
-        left_out.push_back(layout_.describe(i) + " with text such as " + in_quotes(column.example));
-      } else if (column.kind == ColumnKind::row_counter) {
-        left_out.push_back(layout_.describe(i) + " which counts the rows");
-      } else {
-        left_out.push_back(layout_.describe(i) + " which is empty");
-        selection.assumed_empty.push_back(i);
+        continue;
       }
+      left_out.push_back(layout_.describe(i) + objection);
+      if (column.kind == ColumnKind::empty) selection.assumed_empty.push_back(i);
+      terms_help = terms_help || (!choice.takes_text && starts_with(objection, " with"));
     }
-    const std::string notice = "left out " + list_of(left_out);
+    const std::string notice =
+        "left out " + list_of(left_out) + (terms_help ? "; --terms can fit text and dates" : "");
     if (selection.columns.empty()) {
       refuse("no column of numbers is left as an input", left_out.empty() ? "" : ": " + notice,
              " (see --inputs and --delimiter)");
@@ -189,5 +196,4 @@ class Selector {
   Names folded_;
 };
 
-}  // namespace detail
-}  // namespace command
+}  // namespace command::detail

@@ -19,11 +19,11 @@ class Source {
     extend();
     std::string_view start(buffer_.data(), std::min<std::size_t>(filled_, 4096));
     if (starts_with(start, "\xFF\xFE") || starts_with(start, "\xFE\xFF")) {
-      refuse("the file is UTF-16 text: save it as UTF-8");
+      refuse("the file is UTF-16 text: give --encoding UTF-16");
     }
     if (contains(start, '\0')) {
-      refuse(
-          "the file is not plain text (a workbook, an archive or UTF-16?): save it as UTF-8 CSV");
+      refuse("the file is not plain text: save a workbook as CSV, unpack an archive, or give ",
+             "--encoding, such as UTF-16LE");
     }
     if (strip_prefix(start, "\xEF\xBB\xBF")) consume(3, 0);
   }

@@ -1,17 +1,68 @@
 #pragma once
 
-#include "command/table/rows.hpp"
+#include "command/table/options.hpp"
 
-#include <cerrno>
-#include <filesystem>
-#include <fstream>
-#include <future>
-#include <iostream>
+#include <cstdint>
+#include <iosfwd>
 #include <memory>
-#include <system_error>
-#include <utility>
+#include <unordered_map>
 
 namespace command {
+
+enum class ColumnKind { numbers, flags, dates, text, empty, row_labels };
+
+/// A column as the first rows show it. An unnamed first field of row labels is not a column.
+struct Column {
+  std::string name;     ///< unique: the heading, "x (column 3)" if that repeats, else "column 3"
+  std::string heading;  ///< as in the file; empty if there is none
+  ColumnKind kind = ColumnKind::empty;
+  std::string example;         ///< the first word in it
+  std::string sign;            ///< such as % or $, if all its numbers have that one
+  bool has_values = false;     ///< whether any cell is a number, a date or a flag
+  bool is_numbering = false;   ///< whether it has numbers under a name such as "patient_id"
+  bool is_identifier = false;  ///< whether it is text or a numbering that hardly ever repeats
+};
+
+/// The columns of a fit, as the user typed them: each a name, or a number counted from 1.
+struct ColumnChoice {
+  std::string target;
+  std::vector<std::string> inputs;  ///< if empty, every other column of numbers
+  std::optional<std::string> weights;
+  bool takes_text = false;  ///< makes that every other column but identifiers
+};
+
+/// The distinct words of a column, with the codes 0, 1, 2, ... in the order they were first met.
+class Levels {
+ public:
+  double code_of(const std::string& name) {
+    const auto [entry, is_new] = codes_.try_emplace(name, names_.size());
+    if (is_new) names_.push_back(name);
+    return static_cast<double>(entry->second);
+  }
+
+  const std::vector<std::string>& names() const { return names_; }
+
+ private:
+  std::vector<std::string> names_;
+  std::unordered_map<std::string, std::size_t> codes_;
+};
+
+/// How a cell becomes a number: as it is, as 1 or 0, as days since 1970-01-01, or as a code.
+enum class Reading { number, flag, date, level };
+
+struct Coding {
+  Reading reading = Reading::number;
+  Levels levels;
+};
+
+/// Consecutive rows of the selected columns. Every value is finite.
+struct Block {
+  std::vector<double> values;      ///< row-major, rows() x width
+  std::vector<std::size_t> lines;  ///< each row's line in the file, from 1
+  std::size_t width = 0;
+
+  std::size_t rows() const { return lines.size(); }
+};
 
 /// A table of text, read once from start to end in constant memory:
 ///
@@ -20,197 +71,53 @@ namespace command {
 ///     for (Block block; table.read(block);) use(block);
 ///     for (const auto& notice : table.take_notices()) show(notice);
 ///
-/// Every failure is a `TableError` whose message starts with the name of the file.
+/// Every failure is a `TableError` whose message starts with the name of the file. shape.hpp has
+/// the rule that tells the table from the text around it.
 class Table {
  public:
   /// Opens a file, or standard input for "-", and discovers its layout.
-  explicit Table(const std::string& path, const TableOptions& options = {})
-      : name_(path == "-" ? "standard input" : path), options_(options) {
-    naming_file([&] { start(path == "-" ? std::cin : open(path)); });
-  }
-
+  explicit Table(const std::string& path, const TableOptions& options = {});
   /// Reads from a stream, which must outlive the table.
-  Table(std::istream& stream, std::string name, const TableOptions& options = {})
-      : name_(std::move(name)), options_(options) {
-    naming_file([&] { start(stream); });
-  }
+  Table(std::istream& stream, std::string name, const TableOptions& options = {});
+  ~Table();
 
   /// The path, or "standard input".
-  const std::string& name() const { return name_; }
-  const std::vector<Column>& columns() const { return layout_.columns; }
+  const std::string& name() const;
+  const std::vector<Column>& columns() const;
+  /// The column that was typed as a name or a number.
+  const Column& column(const std::string& typed);
 
   /// Makes each row the inputs, then the target, then any weights. Returns their names.
-  std::vector<std::string> select(const ColumnChoice& choice) {
-    return use([&](detail::Selector& selector) { return selector.for_fit(choice); });
-  }
-
-  /// Makes each row the columns with these names, which `select` gave for another table, then any
-  /// weights.
+  std::vector<std::string> select(const ColumnChoice& choice);
+  /// Makes each row the columns with these names, which `select` gave for another table, and then
+  /// the typed ones.
   std::vector<std::string> select_saved(const std::vector<std::string>& names,
-                                        const std::optional<std::string>& weights = {}) {
-    return use([&](detail::Selector& selector) { return selector.by_saved_names(names, weights); });
-  }
-
+                                        const std::vector<std::string>& typed = {});
   /// Makes each row just these columns, each a name or a number.
-  std::vector<std::string> select_typed(const std::vector<std::string>& typed) {
-    return use([&](detail::Selector& selector) { return selector.as_typed(typed); });
-  }
+  std::vector<std::string> select_typed(const std::vector<std::string>& typed);
 
-  /// The name of a column that was typed as a name or a number.
-  std::string name_of(const std::string& typed) {
-    std::size_t column = 0;
-    naming_file([&] { column = detail::Selector(layout_, notices_).as_typed({typed}).columns[0]; });
-    return columns()[column].name;
-  }
+  /// The column at a place in the row.
+  const Column& selected(std::size_t place) const;
+  /// One for each place in the row. Text and dates are refused unless their coding is set before
+  /// the first `read`. Reading adds the levels that it meets to those already there.
+  std::vector<Coding>& codings();
+  const std::vector<Coding>& codings() const;
 
   /// Replaces `block` with the next rows. Returns false at the end; no rows at all is an error.
-  bool read(Block& block) {
-    if (!parser_) throw std::logic_error("Table::read needs columns to be selected first");
-    naming_file([&] {
-      block.lines.clear();
-      block.values.clear();
-      while (block.rows() == 0 && !finished_) advance(block);
-    });
-    return block.rows() > 0;
-  }
+  bool read(Block& block);
 
-  std::size_t rows_read() const { return rows_read_; }
-  std::size_t rows_dropped() const { return tallies_[detail::dropped].count; }
-  std::uint64_t bytes_read() const { return source_->bytes_read(); }
+  std::size_t rows_read() const;
+  std::size_t rows_dropped() const;
+  std::uint64_t bytes_read() const;
   /// Known for a regular file.
-  std::optional<std::uint64_t> total_bytes() const { return total_bytes_; }
+  std::optional<std::uint64_t> total_bytes() const;
 
-  /// What was assumed or left out since the last call. More can follow selection and the last read.
-  std::vector<std::string> take_notices() { return std::exchange(notices_, {}); }
+  /// What was assumed or left out since the last call. More can follow selection and reading.
+  std::vector<std::string> take_notices();
 
  private:
-  template <class Action>
-  void naming_file(const Action& action) const {
-    try {
-      action();
-    } catch (const TableError& error) {
-      throw TableError(name_ + ": " + error.what());
-    }
-  }
-
-  std::istream& open(const std::string& path) {
-    std::error_code error;
-    if (std::filesystem::is_directory(path, error)) detail::refuse("this is a folder, not a file");
-    file_ = std::make_unique<std::ifstream>(path, std::ios::binary);
-    if (!*file_) detail::refuse("cannot open it: ", std::generic_category().message(errno));
-    if (const auto size = std::filesystem::file_size(path, error); !error) total_bytes_ = size;
-    return *file_;
-  }
-
-  void start(std::istream& stream) {
-    if (options_.decimal && !detail::contains(".,", *options_.decimal)) {
-      detail::refuse("--decimal must be . or ,");
-    }
-    if (options_.delimiter && !detail::contains(",;:|~^!&@/ \t", *options_.delimiter)) {
-      detail::refuse("--delimiter must be a tab, a space or one of , ; : | ~ ^ ! & @ /");
-    }
-    source_.emplace(stream);
-    layout_ = detail::discover_layout(*source_, options_, notices_);
-  }
-
-  template <class Choose>
-  std::vector<std::string> use(const Choose& choose) {
-    if (parser_) throw std::logic_error("the columns of a Table are selected once");
-    std::vector<std::string> names;
-    naming_file([&] {
-      detail::Selector selector(layout_, notices_);
-      const detail::Selection selection = choose(selector);
-      for (const std::size_t column : selection.columns) names.push_back(columns()[column].name);
-      parser_.emplace(layout_, selection, options_.drop_missing);
-    });
-    return names;
-  }
-
-  void advance(Block& block) {
-    if (second_is_ready_) {
-      second_is_ready_ = false;
-      deliver(second_, block);
-    } else if (source_->is_last() && source_->text().empty()) {
-      finish();
-    } else {
-      const std::size_t pending = source_->text().size();
-      if (stalled_ && pending > max_line_bytes) {
-        detail::refuse("line ", source_->line(), " runs past the limit of ",
-                       max_line_bytes / mebibyte, " MiB: is a quote left open?");
-      }
-      // Doubling keeps the work linear while one record stays unfinished.
-      do {
-        source_->extend();
-      } while (stalled_ && !source_->is_last() && source_->text().size() < 2 * pending);
-      parse_halves();
-      stalled_ = first_.bytes == 0;
-      deliver(first_, block);
-    }
-  }
-
-  /// A second thread starts at a line in the middle. Its work counts only if the first ends there,
-  /// which it does not if that line is within quotes.
-  void parse_halves() {
-    const std::string_view text = source_->text();
-    const bool is_last = source_->is_last();
-    const std::size_t middle = text.find('\n', text.size() / 2);
-    if (!stalled_ && text.size() >= mebibyte / 4 && middle < text.size() - 1) {
-      auto second = std::async([&] { parser_->parse(text.substr(middle + 1), is_last, second_); });
-      parser_->parse(text.substr(0, middle + 1), false, first_);
-      second.get();
-      second_is_ready_ = first_.bytes == middle + 1;
-      if (second_is_ready_) return;
-    }
-    parser_->parse(text, is_last, first_);
-  }
-
-  void deliver(detail::Batch& batch, Block& block) {
-    const std::size_t first_line = source_->line();
-    if (!batch.error.empty()) detail::refuse("line ", first_line + batch.lines, batch.error);
-    for (std::size_t& line : batch.block.lines) line += first_line;
-    for (std::size_t event = 0; event < tallies_.size(); ++event) {
-      tallies_[event].add(first_line + batch.tallies[event].first_line, batch.tallies[event].count);
-    }
-    source_->consume(batch.bytes, batch.lines);
-    rows_read_ += batch.block.rows();
-    std::swap(block, batch.block);
-  }
-
-  void finish() {
-    finished_ = true;
-    if (rows_read_ == 0) {
-      detail::refuse("no rows are left: ", rows_dropped(), " had a missing or malformed cell");
-    }
-    report(detail::dropped, "dropped ", "row", " with a missing or malformed cell");
-    report(detail::comment, "skipped ", "comment line", "");
-    report(detail::grouped, "read thousands separators (see --decimal) in ", "row", "");
-    report(detail::totals_kept, "kept ", "row", " labelled as a total, but not at the end");
-    report(detail::totals_left_out, "left out ", "row", " of totals at the end");
-  }
-
-  void report(detail::Event event, const char* before, const char* noun, const char* after) {
-    const detail::Tally& tally = tallies_[event];
-    if (tally.count == 0) return;
-    notices_.push_back(detail::concat(before, detail::count_of(tally.count, noun), after,
-                                      tally.count == 1 ? ", on line " : ", the first on line ",
-                                      tally.first_line));
-  }
-
-  std::string name_;
-  TableOptions options_;
-  std::unique_ptr<std::ifstream> file_;
-  std::optional<std::uint64_t> total_bytes_;
-  std::optional<detail::Source> source_;
-  detail::Layout layout_;
-  std::optional<detail::RowParser> parser_;
-  detail::Batch first_;
-  detail::Batch second_;
-  bool second_is_ready_ = false;
-  bool stalled_ = false;
-  bool finished_ = false;
-  std::size_t rows_read_ = 0;
-  detail::Tallies tallies_;
-  detail::Notices notices_;
+  class Reader;
+  std::unique_ptr<Reader> reader_;
 };
 
 }  // namespace command

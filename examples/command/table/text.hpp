@@ -1,6 +1,7 @@
 #pragma once
 
 #include "command/table/options.hpp"
+#include "support/utf8.hpp"
 
 #include <algorithm>
 #include <initializer_list>
@@ -50,6 +51,11 @@ inline std::string_view trim(std::string_view text) {
   }
   return text;
 }
+
+inline constexpr const char* encoding_advice =
+    "the file is not UTF-8: give --encoding, such as --encoding windows-1252";
+
+inline bool is_utf8(std::string_view text) { return plot::as_utf8(text) == text; }
 
 /// Whether `text` is one of the lower-case ASCII `words`, in any letter case.
 inline bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
