@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.21)
-project(evidence VERSION 0.1.0 LANGUAGES CXX
+
+file(STRINGS include/evidence/version.hpp evidence_version REGEX "define EVIDENCE_VERSION_STRING")
+string(REGEX MATCH "[0-9.]+" evidence_version "${evidence_version}")
+project(evidence VERSION ${evidence_version} LANGUAGES CXX
         DESCRIPTION "Bayesian linear regression that sets its own regularisation")
 
 option(EVIDENCE_BUILD_TESTS "Build the tests, if Catch2 is found" ${PROJECT_IS_TOP_LEVEL})
@@ -16,7 +19,7 @@ else()
   set(evidence_has_programs OFF)
 endif()
 
-# No single version request accepts both Eigen 3.4 and 5, so detail/types.hpp checks the version.
+# No single version request accepts both Eigen 3.4 and 5, so detail/build.hpp checks the version.
 if(NOT TARGET Eigen3::Eigen)
   find_package(Eigen3 REQUIRED NO_MODULE)
 endif()
@@ -30,11 +33,14 @@ target_include_directories(evidence INTERFACE
 target_compile_features(evidence INTERFACE cxx_std_17)
 target_link_libraries(evidence INTERFACE Eigen3::Eigen Threads::Threads)
 
+include(cmake/Compiled.cmake)
+
 if(EVIDENCE_INSTALL)
   include(cmake/Install.cmake)
 endif()
 
 if(evidence_has_programs)
+  target_compile_options(evidence_compiled PRIVATE ${evidence_warnings} ${EVIDENCE_LIBRARY_OPTIONS})
   add_subdirectory(examples)
 endif()
 

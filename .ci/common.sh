@@ -13,19 +13,31 @@ mkdir -p "$work"
 # For the stages that call a compiler without CMake.
 flags=(-std=c++17 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror -pthread
   -Iinclude -Iexamples -Itests -isystem /usr/include/eigen3 -DOMPI_SKIP_MPICXX)
-for directory in $(mpicxx --showme:incdirs); do flags+=(-isystem "$directory"); done
+if command -v mpicxx >/dev/null; then
+  for directory in $(mpicxx --showme:incdirs); do flags+=(-isystem "$directory"); done
+fi
 
 # files PATTERN...: the project's files that match, committed or not.
 files() {
   git ls-files --cached --others --exclude-standard -- "$@" | sort
 }
 
+# fails_saying TEXT COMMAND...: the command must fail, with that text in its output.
+fails_saying() {
+  local output
+  if output=$("${@:2}" 2>&1) || [[ $output != *"$1"* ]]; then
+    printf '%s\nThis should have failed, saying "%s": %s\n' "$output" "$1" "${*:2}"
+    return 1
+  fi
+}
+
 # sanitized_tests NAME FLAGS [CMAKE_OPTION...]: the tests under clang++ as C++20, with Eigen 5
 # and Catch2 3 where .ci/run could install them. Optimising instrumented code would take longer
 # than it saves.
 sanitized_tests() {
-  [[ -d $conda_prefix ]] || echo "Without micromamba, this uses the system's Eigen and Catch2"
+  [[ -d $conda_prefix ]] || echo "Skipped Eigen 5 and Catch2 3: they need micromamba"
   CXX=clang++ EVIDENCE_BUILD_DIR=$work/$1 tests/run -DCMAKE_CXX_STANDARD=20 \
     -DCMAKE_PREFIX_PATH="$conda_prefix" -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON \
-    -DCMAKE_CXX_FLAGS="-O0 -Werror $2 -fno-sanitize-recover=all" "${@:3}"
+    -DCMAKE_CXX_FLAGS="-O0 -Werror $2 -fno-sanitize-recover=all" \
+    -DEVIDENCE_LIBRARY_OPTIONS='-O0;-UNDEBUG' "${@:3}"
 }

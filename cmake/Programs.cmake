@@ -30,13 +30,23 @@ if(NOT CMAKE_CXX_STANDARD)
   set(CMAKE_CXX_STANDARD 17)
 endif()
 
+set(EVIDENCE_LIBRARY_OPTIONS "" CACHE STRING
+    "Options that overrule those of evidence::compiled, such as -O0;-UNDEBUG under a sanitizer")
+option(EVIDENCE_HEADER_ONLY_TESTS "Build the tests without evidence::compiled" OFF)
+
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  set(evidence_warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion)
+endif()
+
 # Every test and example links this: the library, with warnings.
 add_library(evidence_program INTERFACE)
 target_link_libraries(evidence_program INTERFACE evidence::evidence)
-if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
-  target_compile_options(evidence_program INTERFACE -Wall -Wextra -Wpedantic -Wshadow -Wconversion)
-  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CXX_FLAGS MATCHES "(^| )-O")
-    # Eigen is too slow to use without optimisation. Assertions stay on.
-    target_compile_options(evidence_program INTERFACE -O1)
+target_compile_options(evidence_program INTERFACE ${evidence_warnings})
+
+# For a target that does its own arithmetic, which without optimisation is too slow. A build type or
+# a level in the flags is respected. Assertions stay on.
+function(evidence_optimise target)
+  if(evidence_warnings AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CXX_FLAGS MATCHES "(^| )-O")
+    target_compile_options(${target} PRIVATE -O1)
   endif()
-endif()
+endfunction()

@@ -6,3 +6,4 @@ endif()
 find_dependency(Threads)
 
 include("${CMAKE_CURRENT_LIST_DIR}/evidenceTargets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/Compiled.cmake")

@@ -22,6 +22,7 @@ foreach(source IN LISTS examples)
   target_include_directories(${target} PRIVATE .)
   target_link_libraries(${target} PRIVATE evidence_program
     $<TARGET_NAME_IF_EXISTS:nlohmann_json::nlohmann_json>)
+  evidence_optimise(${target})
   if(folder STREQUAL "mpi")
     target_link_libraries(${target} PRIVATE MPI::MPI_CXX)
   endif()
@@ -34,32 +35,35 @@ if(NOT (CLI11_FOUND AND nlohmann_json_FOUND AND FastFloat_FOUND))
   return()
 endif()
 
-# All but main.cpp is a library, which the tests link too.
-set(dependencies evidence_program CLI11::CLI11 nlohmann_json::nlohmann_json FastFloat::fast_float)
-add_library(evidence_command_parts INTERFACE)
-target_include_directories(evidence_command_parts INTERFACE .)
-target_link_libraries(evidence_command_parts INTERFACE ${dependencies})
+add_library(evidence_command_headers INTERFACE)
+target_include_directories(evidence_command_headers INTERFACE .)
+target_link_libraries(evidence_command_headers INTERFACE evidence_program evidence::compiled
+  CLI11::CLI11 nlohmann_json::nlohmann_json FastFloat::fast_float)
 
+# The tests link all but main.cpp.
 file(GLOB_RECURSE parts CONFIGURE_DEPENDS command/*.cpp)
 list(FILTER parts EXCLUDE REGEX "/main\\.cpp$")
-if(parts)
-  add_library(evidence_command_sources STATIC EXCLUDE_FROM_ALL ${parts})
-  set_target_properties(evidence_command_sources PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  target_include_directories(evidence_command_sources PRIVATE .)
-  target_link_libraries(evidence_command_sources PRIVATE
-    evidence_program CLI11::CLI11 nlohmann_json::nlohmann_json FastFloat::fast_float)
-  target_link_libraries(evidence_command_parts INTERFACE evidence_command_sources)
+add_library(evidence_command_parts OBJECT EXCLUDE_FROM_ALL ${parts})
+add_library(evidence_command_main OBJECT EXCLUDE_FROM_ALL command/main.cpp)
+foreach(target evidence_command_parts evidence_command_main)
+  target_link_libraries(${target} PUBLIC evidence_command_headers)
+  # So that these compile beside the library, and not after it.
+  set_target_properties(${target} PROPERTIES OPTIMIZE_DEPENDENCIES ON)
+endforeach()
+evidence_optimise(evidence_command_parts)
+if(evidence_warnings)
+  # It only reads the arguments, and optimising CLI11 would double its compile time.
+  target_compile_options(evidence_command_main PRIVATE -O0)
 endif()
 
 if(EVIDENCE_INSTALL_COMMAND)
   set(on_request "")
 endif()
-file(GLOB main CONFIGURE_DEPENDS command/main.cpp)
-if(main)
-  add_executable(evidence_command ${on_request} ${main})
-  set_target_properties(evidence_command PROPERTIES OUTPUT_NAME evidence)
-  target_link_libraries(evidence_command PRIVATE evidence_command_parts)
-  if(EVIDENCE_INSTALL_COMMAND)
-    install(TARGETS evidence_command)
-  endif()
+# main.cpp comes last, so that the linker prefers the optimised copy of an inline function.
+add_executable(evidence_command ${on_request}
+  $<TARGET_OBJECTS:evidence_command_parts> $<TARGET_OBJECTS:evidence_command_main>)
+set_target_properties(evidence_command PROPERTIES OUTPUT_NAME evidence)
+target_link_libraries(evidence_command PRIVATE evidence_command_headers)
+if(EVIDENCE_INSTALL_COMMAND)
+  install(TARGETS evidence_command)
 endif()

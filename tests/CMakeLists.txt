@@ -2,6 +2,7 @@
 
 set(EVIDENCE_TEST_FILTER "." CACHE STRING "Build only the test files whose path matches this regex")
 set(EVIDENCE_TEST_BATCHES 2 CACHE STRING "How many translation units the library's tests make")
+set(EVIDENCE_KERNEL_TEST_OPTIONS "" CACHE STRING "More compiler options for the tests in detail/")
 
 include(${Catch2_DIR}/Catch.cmake)
 cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH beside_checkout)
@@ -45,20 +46,39 @@ if(NOT nlohmann_json_FOUND)
 endif()
 set(command_tests ${library_tests})
 list(FILTER command_tests INCLUDE REGEX "^command/")
-list(FILTER library_tests EXCLUDE REGEX "^command/")
+set(kernel_tests ${library_tests})
+list(FILTER kernel_tests INCLUDE REGEX "^detail/")
+
+if(EVIDENCE_HEADER_ONLY_TESTS)
+  list(FILTER library_tests EXCLUDE REGEX "^command/")
+  set(kernel_tests "")
+else()
+  list(FILTER library_tests EXCLUDE REGEX "^(command|detail)/")
+endif()
 
 if(library_tests)
   evidence_add_tests(evidence_tests ${EVIDENCE_TEST_BATCHES} ${library_tests})
+  if(EVIDENCE_HEADER_ONLY_TESTS)
+    evidence_optimise(evidence_tests)
+  else()
+    target_link_libraries(evidence_tests PRIVATE evidence::compiled)
+  endif()
+endif()
+
+# The kernels are tested as users build them: from the headers, at -O2.
+if(kernel_tests)
+  evidence_add_tests(evidence_kernel_tests 1 ${kernel_tests})
+  if(evidence_warnings)
+    target_compile_options(evidence_kernel_tests PRIVATE -O2 ${EVIDENCE_KERNEL_TEST_OPTIONS})
+  endif()
 endif()
 
 if(command_tests AND TARGET evidence_command_parts)
   evidence_add_tests(evidence_command_tests 1 ${command_tests})
   target_link_libraries(evidence_command_tests PRIVATE evidence_command_parts)
-  if(TARGET evidence_command)
-    add_dependencies(evidence_command_tests evidence_command)
-    target_compile_definitions(evidence_command_tests PRIVATE
-      EVIDENCE_COMMAND="$<TARGET_FILE:evidence_command>")
-  endif()
+  add_dependencies(evidence_command_tests evidence_command)
+  target_compile_definitions(evidence_command_tests PRIVATE
+    EVIDENCE_COMMAND="$<TARGET_FILE:evidence_command>")
 endif()
 
 if(MPI_CXX_FOUND AND "mpi/" MATCHES "${EVIDENCE_TEST_FILTER}"

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <iostream>
 
+static_assert(EVIDENCE_VERSION >= 200);
+
 int main() {
   Eigen::VectorXd x(20);
   Eigen::VectorXd t(20);

@@ -34,6 +34,7 @@ static_assert(EIGEN_VERSION_AT_LEAST(3, 4, 0), "evidence needs Eigen 3.4 or late
 /// With evidence::compiled, that instance is compiled into the library and not into users' files.
 #ifdef EVIDENCE_COMPILED
 #define EVIDENCE_ENTRY_POINT(...) extern template __VA_ARGS__
+#include <evidence/detail/same_settings.hpp>
 #else
 #define EVIDENCE_ENTRY_POINT(...) static_assert(true)
 #endif
