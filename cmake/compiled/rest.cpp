@@ -9,10 +9,12 @@
 
 namespace evidence::detail {
 
-template <>
-bool give_the_target_evidence_compiled_the_same_march_openmp_and_eigen_flags_as_this_file<
-    settings>() {
+template <std::uint32_t Settings>
+bool evidence_compiled_needs_the_same_march_openmp_and_eigen_flags() {
   return true;
 }
+
+EVIDENCE_ENTRY_POINT(
+    bool evidence_compiled_needs_the_same_march_openmp_and_eigen_flags<settings_of_this_file>());
 
 }  // namespace evidence::detail

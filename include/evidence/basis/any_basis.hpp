@@ -26,19 +26,7 @@ class AnyBasis : public detail::BuiltinBasis<AnyBasis<Scalar>, Scalar> {
   template <class Basis,
             class = std::enable_if_t<!std::is_base_of_v<AnyBasis, Basis> &&
                                      !std::is_base_of_v<Eigen::EigenBase<Basis>, Basis>>>
-  AnyBasis(Basis basis) {
-    static_assert(detail::has_input_size_v<Basis>, "a basis needs `Index input_size() const`");
-    static_assert(detail::has_size_v<Basis>, "a basis needs `Index size() const`");
-    static_assert(detail::has_evaluate_v<Basis, Scalar>,
-                  "a basis needs `Matrix<Scalar> evaluate(x) const`, in the scalar of the data");
-    if constexpr (detail::is_basis_v<Basis, Scalar>) {
-      input_size_ = static_cast<Index>(basis.input_size());
-      size_ = static_cast<Index>(basis.size());
-      detail::require_at_least("the input_size() of a basis", input_size_, 1);
-      detail::require_at_least("the size() of a basis", size_, 1);
-      held_ = std::make_shared<const Holder<Basis>>(std::move(basis));
-    }
-  }
+  AnyBasis(Basis basis);
 
   [[nodiscard]] Index input_size() const { return input_size_; }
   [[nodiscard]] Index size() const { return size_; }
@@ -91,5 +79,21 @@ class AnyBasis : public detail::BuiltinBasis<AnyBasis<Scalar>, Scalar> {
   Index input_size_ = 0;
   Index size_ = 0;
 };
+
+template <class Scalar>
+template <class Basis, class>
+AnyBasis<Scalar>::AnyBasis(Basis basis) {
+  static_assert(detail::has_input_size_v<Basis>, "a basis needs `Index input_size() const`");
+  static_assert(detail::has_size_v<Basis>, "a basis needs `Index size() const`");
+  static_assert(detail::has_evaluate_v<Basis, Scalar>,
+                "a basis needs `Matrix<Scalar> evaluate(x) const`, in the scalar of the data");
+  if constexpr (detail::is_basis_v<Basis, Scalar>) {
+    input_size_ = static_cast<Index>(basis.input_size());
+    size_ = static_cast<Index>(basis.size());
+    detail::require_at_least("the input_size() of a basis", input_size_, 1);
+    detail::require_at_least("the size() of a basis", size_, 1);
+    held_ = std::make_shared<const Holder<Basis>>(std::move(basis));
+  }
+}
 
 }  // namespace evidence

@@ -13,3 +13,20 @@
 #include <evidence/basis/range.hpp>
 #include <evidence/basis/selected.hpp>
 #include <evidence/basis/sigmoid.hpp>
+
+namespace evidence {
+
+// These compile the code that evaluates each basis.
+EVIDENCE_ENTRY_POINT(AnyBasis<double>::AnyBasis(BSplineBasis<double>));
+EVIDENCE_ENTRY_POINT(AnyBasis<double>::AnyBasis(ConcatenatedBasis<double>));
+EVIDENCE_ENTRY_POINT(AnyBasis<double>::AnyBasis(ConstantBasis<double>));
+EVIDENCE_ENTRY_POINT(AnyBasis<double>::AnyBasis(FourierBasis<double>));
+EVIDENCE_ENTRY_POINT(AnyBasis<double>::AnyBasis(FunctionBasis<double>));
+EVIDENCE_ENTRY_POINT(AnyBasis<double>::AnyBasis(GaussianBasis<double>));
+EVIDENCE_ENTRY_POINT(AnyBasis<double>::AnyBasis(LegendreBasis<double>));
+EVIDENCE_ENTRY_POINT(AnyBasis<double>::AnyBasis(LinearBasis<double>));
+EVIDENCE_ENTRY_POINT(AnyBasis<double>::AnyBasis(PolynomialBasis<double>));
+EVIDENCE_ENTRY_POINT(AnyBasis<double>::AnyBasis(SelectedBasis<double>));
+EVIDENCE_ENTRY_POINT(AnyBasis<double>::AnyBasis(SigmoidBasis<double>));
+
+}  // namespace evidence

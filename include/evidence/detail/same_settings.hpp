@@ -25,7 +25,7 @@ constexpr std::uint32_t fingerprint(std::string_view text) {
 #define EVIDENCE_QUOTED(...) #__VA_ARGS__
 #define EVIDENCE_VALUES_OF(...) EVIDENCE_QUOTED(__VA_ARGS__)
 
-constexpr std::uint32_t settings = fingerprint(EVIDENCE_VALUES_OF(
+constexpr std::uint32_t settings_of_this_file = fingerprint(EVIDENCE_VALUES_OF(
     EIGEN_WORLD_VERSION, EIGEN_MAJOR_VERSION, EIGEN_MINOR_VERSION, EIGEN_MAX_ALIGN_BYTES,
     EIGEN_MAX_STATIC_ALIGN_BYTES, EIGEN_DEFAULT_ALIGN_BYTES, EIGEN_MALLOC_ALREADY_ALIGNED,
     EIGEN_VECTORIZE, EIGEN_VECTORIZE_AVX, EIGEN_VECTORIZE_AVX2, EIGEN_VECTORIZE_FMA,
@@ -39,12 +39,11 @@ constexpr std::uint32_t settings = fingerprint(EVIDENCE_VALUES_OF(
 
 /// The name is the linker's error message.
 template <std::uint32_t Settings>
-bool give_the_target_evidence_compiled_the_same_march_openmp_and_eigen_flags_as_this_file();
+bool evidence_compiled_needs_the_same_march_openmp_and_eigen_flags();
 
 #ifdef EVIDENCE_COMPILED
 [[maybe_unused]] static const bool has_same_settings =
-    give_the_target_evidence_compiled_the_same_march_openmp_and_eigen_flags_as_this_file<
-        settings>();
+    evidence_compiled_needs_the_same_march_openmp_and_eigen_flags<settings_of_this_file>();
 #endif
 
 }  // namespace evidence::detail
