@@ -38,3 +38,11 @@ if(dlib_FOUND)
   target_compile_definitions(relevance PRIVATE EVIDENCE_HAVE_DLIB)
   target_link_libraries(relevance PRIVATE dlib::dlib)
 endif()
+
+# One program three ways, for what a Debug build costs.
+foreach(name optimised debug_header_only debug_compiled)
+  add_executable(${name} debug_speed.cpp)
+  target_link_libraries(${name} PRIVATE evidence::evidence)
+endforeach()
+target_compile_options(optimised PRIVATE -O2 -DNDEBUG)
+target_link_libraries(debug_compiled PRIVATE evidence::compiled)
