@@ -5,6 +5,7 @@
 #include <evidence/detail/errors.hpp>
 #include <evidence/detail/types.hpp>
 
+#include <algorithm>
 #include <memory>
 #include <type_traits>
 #include <utility>
@@ -19,7 +20,7 @@ inline char type_tag = 0;
 }  // namespace detail
 
 /// Owns a basis of any type. Copies share it, and it never changes.
-template <class Scalar>
+template <class Scalar = double>
 class AnyBasis : public detail::BuiltinBasis<AnyBasis<Scalar>, Scalar> {
  public:
   /// Implicit. Matrices are left out, so that an overload for data is never mistaken for this one.
@@ -50,6 +51,13 @@ class AnyBasis : public detail::BuiltinBasis<AnyBasis<Scalar>, Scalar> {
 
  private:
   friend detail::BuiltinBasis<AnyBasis, Scalar>;
+  friend detail::BasisAccess;
+
+  /// A user's class that derives from one of ours has its own values, so it is dense.
+  template <class Basis>
+  static constexpr bool has_sparse_form = std::is_base_of_v<
+      detail::BuiltinBasis<Basis, Scalar>,
+      Basis>&& decltype(detail::BasisAccess::has_sparse_form(std::declval<const Basis*>()))::value;
 
   struct Interface {
     const char* type = nullptr;
@@ -57,6 +65,8 @@ class AnyBasis : public detail::BuiltinBasis<AnyBasis<Scalar>, Scalar> {
     virtual ~Interface() = default;
     virtual void fill(const detail::InputBlock<Scalar>& x,
                       detail::OutputBlock<Scalar>& phi) const = 0;
+    virtual void fill_sparse(const detail::InputBlock<Scalar>& x,
+                             const detail::SparseOutput<Scalar>& out) const = 0;
   };
 
   template <class Basis>
@@ -68,6 +78,11 @@ class AnyBasis : public detail::BuiltinBasis<AnyBasis<Scalar>, Scalar> {
       detail::BasisAccess::fill<Basis, Scalar>(basis, x, phi);
     }
 
+    void fill_sparse([[maybe_unused]] const detail::InputBlock<Scalar>& x,
+                     [[maybe_unused]] const detail::SparseOutput<Scalar>& out) const override {
+      if constexpr (has_sparse_form<Basis>) detail::BasisAccess::fill_sparse(basis, x, out);
+    }
+
     Basis basis;
   };
 
@@ -75,7 +90,20 @@ class AnyBasis : public detail::BuiltinBasis<AnyBasis<Scalar>, Scalar> {
     held_->fill(x, phi);
   }
 
+  [[nodiscard]] detail::Sparsity<Scalar> sparsity() const { return sparsity_; }
+
+  /// A dense basis has an entry for each of its columns.
+  void fill_sparse(const detail::InputBlock<Scalar>& x,
+                   const detail::SparseOutput<Scalar>& out) const {
+    if (sparsity_.route != nullptr) return held_->fill_sparse(x, out);
+    Eigen::Map<Matrix<Scalar>> values(out.values, x.rows(), size_);
+    evaluate_into(x, values);
+    for (Index j = 0; j < size_; ++j)
+      std::fill_n(out.columns + j * x.rows(), x.rows(), out.first_column + j);
+  }
+
   std::shared_ptr<const Interface> held_;
+  detail::Sparsity<Scalar> sparsity_;
   Index input_size_ = 0;
   Index size_ = 0;
 };
@@ -86,14 +114,20 @@ AnyBasis<Scalar>::AnyBasis(Basis basis) {
   static_assert(detail::has_input_size_v<Basis>, "a basis needs `Index input_size() const`");
   static_assert(detail::has_size_v<Basis>, "a basis needs `Index size() const`");
   static_assert(detail::has_evaluate_v<Basis, Scalar>,
-                "a basis needs `Matrix<Scalar> evaluate(x) const`, in the scalar of the data");
+                "a basis needs `Matrix<Scalar> evaluate(x) const`, in the scalar of the data: for "
+                "float data write PolynomialBasis<float>, and so on");
   if constexpr (detail::is_basis_v<Basis, Scalar>) {
     input_size_ = static_cast<Index>(basis.input_size());
     size_ = static_cast<Index>(basis.size());
     detail::require_at_least("the input_size() of a basis", input_size_, 1);
     detail::require_at_least("the size() of a basis", size_, 1);
+    sparsity_.entries_per_row = size_;
+    if constexpr (has_sparse_form<Basis>) sparsity_ = detail::BasisAccess::sparsity(basis);
     held_ = std::make_shared<const Holder<Basis>>(std::move(basis));
   }
 }
+
+template <class Basis>
+AnyBasis(Basis) -> AnyBasis<detail::BasisScalar<Basis>>;
 
 }  // namespace evidence

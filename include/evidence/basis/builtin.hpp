@@ -1,10 +1,14 @@
 #pragma once
 
+// `max_basis_size`, and the `evaluate` that all the library's bases share.
+
 #include <evidence/basis/detail/requirements.hpp>
 #include <evidence/detail/errors.hpp>
+#include <evidence/detail/sparse_rows.hpp>
 #include <evidence/detail/types.hpp>
 
 #include <type_traits>
+#include <vector>
 
 namespace evidence {
 
@@ -33,7 +37,13 @@ class BuiltinBasis {
   [[nodiscard]] Matrix<Scalar> evaluate(const Eigen::DenseBase<Derived>& x) const {
     static_assert(std::is_same_v<typename Derived::Scalar, Scalar>,
                   "x must have the scalar type of the basis");
-    return evaluate_checked(x.derived().matrix());
+    return evaluate_view(Argument<Scalar>(x).view());
+  }
+
+  /// The same for a vector of rows, or of numbers if there is one input.
+  template <class Item, class Allocator>
+  [[nodiscard]] Matrix<Scalar> evaluate(const std::vector<Item, Allocator>& x) const {
+    return evaluate_view(Argument<Scalar>(x).view());
   }
 
  private:
@@ -45,9 +55,11 @@ class BuiltinBasis {
     basis().fill(x, phi);
   }
 
-  [[nodiscard]] Matrix<Scalar> evaluate_checked(const InputBlock<Scalar>& x) const {
-    require_size("x", x.cols(), basis().input_size(), "columns");
-    require_finite("x", x);
+  [[nodiscard]] Matrix<Scalar> evaluate_view(const View<Scalar>& inputs) const {
+    require_size("x", inputs.cols, basis().input_size(), "columns");
+    require_finite("x", inputs);
+    Matrix<Scalar> x(inputs.rows, inputs.cols);
+    inputs.copy_to(x);
     Matrix<Scalar> phi(x.rows(), basis().size());
     OutputBlock<Scalar> block(phi);
     fill_unchecked(x, block);
@@ -56,7 +68,33 @@ class BuiltinBasis {
   }
 };
 
+/// Where a basis writes the entries that may not be zero: two column-major arrays, with a row for
+/// each input and a column for each entry. Along a row, `columns` ascends.
+template <class Scalar>
+struct SparseOutput {
+  Scalar* values;
+  Index* columns;
+  Index first_column;  ///< of this basis, in the design matrix
+};
+
 struct BasisAccess {
+  /// A basis may also have `sparsity()` and `fill_sparse(x, out)`. Any other is dense.
+  template <class Basis>
+  static auto has_sparse_form(const Basis* basis)
+      -> decltype(basis->sparsity(), void(&Basis::fill_sparse), std::true_type{});
+  static std::false_type has_sparse_form(const void*);
+
+  template <class Basis>
+  static auto sparsity(const Basis& basis) {
+    return basis.sparsity();
+  }
+
+  template <class Basis, class Scalar>
+  static void fill_sparse(const Basis& basis, const InputBlock<Scalar>& x,
+                          const SparseOutput<Scalar>& out) {
+    basis.fill_sparse(x, out);
+  }
+
   /// Writes phi(x) in place for one of the library's bases, and through `evaluate` for any other.
   template <class Basis, class Scalar>
   static void fill(const Basis& basis, const InputBlock<Scalar>& x, OutputBlock<Scalar>& phi) {

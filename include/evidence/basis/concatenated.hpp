@@ -11,7 +11,7 @@ namespace evidence {
 
 /// The columns of several bases side by side. All take the same inputs; `select_inputs` makes a
 /// part that looks at only some of them.
-template <class Scalar>
+template <class Scalar = double>
 class ConcatenatedBasis : public detail::BuiltinBasis<ConcatenatedBasis<Scalar>, Scalar> {
  public:
   explicit ConcatenatedBasis(std::vector<AnyBasis<Scalar>> parts) : parts_(std::move(parts)) {
@@ -37,12 +37,31 @@ class ConcatenatedBasis : public detail::BuiltinBasis<ConcatenatedBasis<Scalar>,
 
  private:
   friend detail::BuiltinBasis<ConcatenatedBasis, Scalar>;
+  friend detail::BasisAccess;
 
   void fill(const detail::InputBlock<Scalar>& x, detail::OutputBlock<Scalar>& phi) const {
     Index first = 0;
     for (const auto& part : parts_) {
       part.evaluate_into(x, phi.middleCols(first, part.size()));
       first += part.size();
+    }
+  }
+
+  [[nodiscard]] detail::Sparsity<Scalar> sparsity() const {
+    detail::Sparsity<Scalar> all;
+    for (const auto& part : parts_) {
+      const detail::Sparsity<Scalar> own = detail::BasisAccess::sparsity(part);
+      all.entries_per_row += own.entries_per_row;
+      if (own.route != nullptr) all.route = own.route;
+    }
+    return all;
+  }
+
+  void fill_sparse(const detail::InputBlock<Scalar>& x, detail::SparseOutput<Scalar> out) const {
+    for (const auto& part : parts_) {
+      detail::BasisAccess::fill_sparse(part, x, out);
+      const Index written = x.rows() * detail::BasisAccess::sparsity(part).entries_per_row;
+      out = {out.values + written, out.columns + written, out.first_column + part.size()};
     }
   }
 

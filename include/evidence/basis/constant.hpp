@@ -5,7 +5,7 @@
 namespace evidence {
 
 /// phi(x) = 1: a bias that shares the prior of the other weights, for `Intercept::none`.
-template <class Scalar>
+template <class Scalar = double>
 class ConstantBasis : public detail::BuiltinBasis<ConstantBasis<Scalar>, Scalar> {
  public:
   explicit ConstantBasis(Index input_size = 1) : input_size_(input_size) {

@@ -8,7 +8,7 @@
 namespace evidence {
 
 /// cos(a), sin(a), cos(2a), sin(2a), ... with a = 2 pi x / period, and no constant.
-template <class Scalar>
+template <class Scalar = double>
 class FourierBasis : public detail::BuiltinBasis<FourierBasis<Scalar>, Scalar> {
  public:
   FourierBasis(Index harmonics, Scalar period)
@@ -47,5 +47,10 @@ class FourierBasis : public detail::BuiltinBasis<FourierBasis<Scalar>, Scalar> {
   Index harmonics_;
   Scalar period_;
 };
+
+/// `FourierBasis(3, 12)` is a basis of double.
+template <class Period>
+FourierBasis(Index, Period)
+    -> FourierBasis<std::conditional_t<std::is_integral_v<Period>, double, Period>>;
 
 }  // namespace evidence

@@ -10,7 +10,7 @@ namespace evidence {
 
 /// A basis from a lambda that maps a block of inputs (a row per sample) to its design matrix.
 /// Several threads may call the lambda at once.
-template <class Scalar>
+template <class Scalar = double>
 class FunctionBasis : public detail::BuiltinBasis<FunctionBasis<Scalar>, Scalar> {
  public:
   template <class Function>

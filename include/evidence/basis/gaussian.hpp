@@ -11,17 +11,17 @@ namespace evidence {
 
 /// Gaussian bumps in any number of inputs (PRML 3.4), with a width s_i for each input:
 ///   phi_j(x) = exp(-1/2 sum_i ((x_i - mu_ji) / s_i)²)
-template <class Scalar>
+template <class Scalar = double>
 class GaussianBasis : public detail::BuiltinBasis<GaussianBasis<Scalar>, Scalar> {
  public:
   /// `centers` has a row per centre, so a vector is that many centres on one input.
   template <class Centers>
-  GaussianBasis(const Eigen::DenseBase<Centers>& centers, Scalar width)
+  GaussianBasis(const Eigen::DenseBase<Centers>& centers, detail::NotDeduced<Scalar> width)
       : GaussianBasis(centers, Vector<Scalar>::Constant(centers.cols(), width)) {}
 
   template <class Centers, class Widths>
   GaussianBasis(const Eigen::DenseBase<Centers>& centers, const Eigen::DenseBase<Widths>& widths)
-      : centers_(centers), widths_(widths.reshaped()) {
+      : centers_(centers), widths_(detail::entries_of<Scalar>(widths)) {
     detail::require_centers<Scalar>(centers_);
     detail::require_size("widths", widths_.size(), centers_.cols(), "entries");
     for (const Scalar width : widths_) detail::require_width(width);
@@ -31,7 +31,7 @@ class GaussianBasis : public detail::BuiltinBasis<GaussianBasis<Scalar>, Scalar>
   GaussianBasis(Index count, Range<Scalar> range)
       : GaussianBasis(count, range, detail::spacing(count, range)) {}
 
-  GaussianBasis(Index count, Range<Scalar> range, Scalar width)
+  GaussianBasis(Index count, Range<Scalar> range, detail::NotDeduced<Scalar> width)
       : GaussianBasis(detail::grid<Scalar>(count, {range}), width) {}
 
   /// A grid with `count` centres along each range, as wide in each input as they are far apart.
@@ -71,5 +71,10 @@ class GaussianBasis : public detail::BuiltinBasis<GaussianBasis<Scalar>, Scalar>
   Matrix<Scalar> centers_;
   Vector<Scalar> widths_;
 };
+
+/// The scalar is that of the centres, whatever the type of the width.
+template <class Centers, class Width>
+GaussianBasis(const Eigen::DenseBase<Centers>&, const Width&)
+    -> GaussianBasis<typename Centers::Scalar>;
 
 }  // namespace evidence

@@ -7,7 +7,7 @@ namespace evidence {
 
 /// The Legendre polynomials P_0(u), ..., P_degree(u), where u is x with `range` mapped to [-1, 1].
 /// They span the same curves as monomials, but are orthogonal and bounded by 1 on the range.
-template <class Scalar>
+template <class Scalar = double>
 class LegendreBasis : public detail::BuiltinBasis<LegendreBasis<Scalar>, Scalar> {
  public:
   LegendreBasis(Index degree, Range<Scalar> range)

@@ -5,7 +5,7 @@
 namespace evidence {
 
 /// phi(x) = x, with no constant.
-template <class Scalar>
+template <class Scalar = double>
 class LinearBasis : public detail::BuiltinBasis<LinearBasis<Scalar>, Scalar> {
  public:
   explicit LinearBasis(Index input_size = 1) : input_size_(input_size) {

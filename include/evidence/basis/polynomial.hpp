@@ -10,7 +10,7 @@
 namespace evidence {
 
 /// Every monomial up to a total degree, by degree and then by input: 1, x, y, x², xy, y², ...
-template <class Scalar>
+template <class Scalar = double>
 class PolynomialBasis : public detail::BuiltinBasis<PolynomialBasis<Scalar>, Scalar> {
  public:
   explicit PolynomialBasis(Index degree, Index input_size = 1)

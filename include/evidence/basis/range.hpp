@@ -9,7 +9,7 @@
 namespace evidence {
 
 /// The stretch of one input that a basis is laid over.
-template <class Scalar>
+template <class Scalar = double>
 class Range {
  public:
   template <class Lower, class Upper,

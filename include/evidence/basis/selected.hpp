@@ -10,7 +10,7 @@
 namespace evidence {
 
 /// A basis that sees only some of `input_size` inputs: those at `columns`, in that order.
-template <class Scalar>
+template <class Scalar = double>
 class SelectedBasis : public detail::BuiltinBasis<SelectedBasis<Scalar>, Scalar> {
  public:
   SelectedBasis(AnyBasis<Scalar> basis, std::vector<Index> columns, Index input_size)
@@ -30,12 +30,31 @@ class SelectedBasis : public detail::BuiltinBasis<SelectedBasis<Scalar>, Scalar>
 
  private:
   friend detail::BuiltinBasis<SelectedBasis, Scalar>;
+  friend detail::BasisAccess;
 
   void fill(const detail::InputBlock<Scalar>& x, detail::OutputBlock<Scalar>& phi) const {
+    with_selected(x, [&](const detail::InputBlock<Scalar>& selected) {
+      basis_.evaluate_into(selected, phi);
+    });
+  }
+
+  [[nodiscard]] detail::Sparsity<Scalar> sparsity() const {
+    return detail::BasisAccess::sparsity(basis_);
+  }
+
+  void fill_sparse(const detail::InputBlock<Scalar>& x,
+                   const detail::SparseOutput<Scalar>& out) const {
+    with_selected(x, [&](const detail::InputBlock<Scalar>& selected) {
+      detail::BasisAccess::fill_sparse(basis_, selected, out);
+    });
+  }
+
+  template <class Use>
+  void with_selected(const detail::InputBlock<Scalar>& x, const Use& use) const {
     const Index count = basis_.input_size();
     const auto is_gap = [](Index left, Index right) { return right != left + 1; };
     if (std::adjacent_find(columns_.begin(), columns_.end(), is_gap) == columns_.end()) {
-      basis_.evaluate_into(x.middleCols(columns_.front(), count), phi);
+      use(x.middleCols(columns_.front(), count));
       return;
     }
 
@@ -49,7 +68,7 @@ class SelectedBasis : public detail::BuiltinBasis<SelectedBasis<Scalar>, Scalar>
     Eigen::Map<Matrix<Scalar>> selected(buffer.data(), x.rows(), count);
     Index next = 0;
     for (const Index column : columns_) selected.col(next++) = x.col(column);
-    basis_.evaluate_into(selected, phi);
+    use(selected);
     stock.push_back(std::move(buffer));
   }
 

@@ -7,12 +7,12 @@
 namespace evidence {
 
 /// Logistic steps on one input (PRML 3.5, 3.6): phi_j(x) = 1 / (1 + exp(-(x - mu_j) / s)).
-template <class Scalar>
+template <class Scalar = double>
 class SigmoidBasis : public detail::BuiltinBasis<SigmoidBasis<Scalar>, Scalar> {
  public:
   template <class Centers>
-  SigmoidBasis(const Eigen::DenseBase<Centers>& centers, Scalar width)
-      : centers_(centers.reshaped()), width_(width) {
+  SigmoidBasis(const Eigen::DenseBase<Centers>& centers, detail::NotDeduced<Scalar> width)
+      : centers_(detail::entries_of<Scalar>(centers)), width_(width) {
     detail::require_size("centers", centers.cols(), 1, "columns");
     detail::require_centers<Scalar>(centers_);
     detail::require_width(width);
@@ -22,7 +22,7 @@ class SigmoidBasis : public detail::BuiltinBasis<SigmoidBasis<Scalar>, Scalar> {
   SigmoidBasis(Index count, Range<Scalar> range)
       : SigmoidBasis(count, range, detail::spacing(count, range) / 2) {}
 
-  SigmoidBasis(Index count, Range<Scalar> range, Scalar width)
+  SigmoidBasis(Index count, Range<Scalar> range, detail::NotDeduced<Scalar> width)
       : SigmoidBasis(detail::grid<Scalar>(count, {range}), width) {}
 
   [[nodiscard]] Index input_size() const { return 1; }
@@ -46,5 +46,10 @@ class SigmoidBasis : public detail::BuiltinBasis<SigmoidBasis<Scalar>, Scalar> {
   Vector<Scalar> centers_;
   Scalar width_;
 };
+
+/// The scalar is that of the centres, whatever the type of the width.
+template <class Centers, class Width>
+SigmoidBasis(const Eigen::DenseBase<Centers>&, const Width&)
+    -> SigmoidBasis<typename Centers::Scalar>;
 
 }  // namespace evidence

@@ -2,7 +2,7 @@
 
 // The rows of inputs that a caller passes as X or Phi, which unlike other arguments may be sparse.
 
-#include <evidence/detail/sparse_rows.hpp>
+#include <evidence/detail/compressed_rows.hpp>
 #include <evidence/detail/view.hpp>
 
 #include <memory>

@@ -3,11 +3,11 @@
 // Sparse rows, read a block at a time. Nothing here includes Eigen's sparse module: a caller who
 // passes a sparse matrix has done so already.
 
-#include <evidence/detail/errors.hpp>
-#include <evidence/detail/types.hpp>
+#include <evidence/detail/view.hpp>
 
-#include <algorithm>
-#include <numeric>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <vector>
 
 namespace evidence::detail {
@@ -35,82 +35,49 @@ struct SparseBlock {
   }
 };
 
+/// Sparse rows [Phi T] whose weighted mean and scatter are wanted.
+template <class Scalar>
+struct SparseTask {
+  /// read(first, count) gives rows of Phi, valid until its next call. Each thread takes a copy.
+  std::function<const SparseBlock<Scalar>&(Index, Index)> read;
+  Index features = 0;
+  Index entries_per_row = 0;  ///< on average
+  View<Scalar> targets;
+  const Work<Scalar>* weights = nullptr;  ///< or null for ones
+  Work<Scalar> total_weight = 0;
+  bool wants_factor = false;
+  int threads = 0;
+  std::uint64_t memory_limit = 0;
+};
+
+template <class Real>
+struct SparseMoments {
+  Index bad_row = -1;  ///< the first that is not finite. If there is one, the rest is empty.
+  Vector<Real> shift;
+  Vector<Real> offset;   ///< the mean is shift + offset
+  Matrix<Real> scatter;  ///< about the mean, or a factor F of it as F'F
+  Vector<Real> units;    ///< of the columns of the scatter
+};
+
+/// The address of `sparse_moments`. Only sparse matrices and B-splines take it, so a program that
+/// has neither does not compile that function.
+template <class Scalar>
+using SparseRoute = SparseMoments<Work<Scalar>> (*)(const SparseTask<Scalar>&);
+
+/// How sparse some rows are. They are dense if there is no route.
+template <class Scalar>
+struct Sparsity {
+  Index entries_per_row = 0;  ///< exactly for a basis, and on average for a matrix
+  SparseRoute<Scalar> route = nullptr;
+};
+
 /// A sparse matrix of any order and index type. Several threads may read it at once.
 template <class Scalar>
 class SparseRows {
  public:
   virtual ~SparseRows() = default;
   virtual void read(Index first, Index count, SparseBlock<Scalar>& block) const = 0;
-};
-
-/// The arrays of a matrix in compressed rows or compressed columns, read in place. A "line" is a
-/// row of the first kind, or a column of the second.
-template <class Scalar, class Integer>
-class CompressedRows final : public SparseRows<Scalar> {
- public:
-  struct Arrays {
-    bool is_row_major;
-    Index lines;
-    Index line_length;
-    const Integer* starts;
-    const Integer* sizes;  ///< null if each line ends where the next one starts
-    const Integer* indices;
-    const Scalar* values;
-  };
-
-  explicit CompressedRows(const Arrays& arrays) : arrays_(arrays) {
-    for (Index line = 0; line < arrays.lines; ++line) {
-      Index previous = -1;
-      for (Index k = arrays.starts[line]; k < end(line); previous = arrays.indices[k++]) {
-        if (arrays.indices[k] > previous && arrays.indices[k] < arrays.line_length) continue;
-        fail("a sparse matrix needs ascending indices from 0 to ", arrays.line_length - 1, ", but ",
-             arrays.is_row_major ? "row " : "column ", line, " has ", Index{arrays.indices[k]},
-             " as entry ", k - arrays.starts[line], " (counted from 0)");
-      }
-    }
-  }
-
-  void read(Index first, Index count, SparseBlock<Scalar>& block) const override {
-    // A counting sort by row. Each start is held one place late, where it ends up as the next.
-    block.starts.assign(static_cast<std::size_t>(count) + 2, 0);
-    Index* const next = block.starts.data() + 1;
-    for_each_entry(first, count, [&](Index row, Index, Scalar) { ++next[row + 1]; });
-    std::partial_sum(next, next + count + 1, next);
-    block.resize(next[count]);
-    for_each_entry(first, count, [&](Index row, Index column, Scalar value) {
-      block.set(next[row]++, column, value);
-    });
-  }
-
- private:
-  Index end(Index line) const {
-    return arrays_.sizes != nullptr ? arrays_.starts[line] + arrays_.sizes[line]
-                                    : arrays_.starts[line + 1];
-  }
-
-  /// Calls visit(row - first, column, value) for the entries of `count` rows.
-  template <class Visit>
-  void for_each_entry(Index first, Index count, const Visit& visit) const {
-    const Integer* const indices = arrays_.indices;
-    if (arrays_.is_row_major) {
-      for (Index i = 0; i < count; ++i) {
-        const Index last = end(first + i);
-        for (Index k = arrays_.starts[first + i]; k < last; ++k) {
-          visit(i, indices[k], arrays_.values[k]);
-        }
-      }
-      return;
-    }
-    for (Index j = 0; j < arrays_.lines; ++j) {
-      const Index last = end(j);
-      Index k = std::lower_bound(indices + arrays_.starts[j], indices + last, first) - indices;
-      for (; k < last && indices[k] < first + count; ++k) {
-        visit(indices[k] - first, j, arrays_.values[k]);
-      }
-    }
-  }
-
-  Arrays arrays_;
+  virtual Sparsity<Scalar> sparsity() const = 0;
 };
 
 }  // namespace evidence::detail

@@ -7,6 +7,7 @@
 
 #include <cmath>
 #include <limits>
+#include <type_traits>
 #include <vector>
 
 namespace evidence::detail {
@@ -22,6 +23,18 @@ Scalar negligible() {
 template <class Scalar>
 Scalar exponent_limit() {
   return 1 - std::log(negligible<Scalar>());
+}
+
+/// Keeps an argument out of class template deduction, so that a width may be written as 1.
+template <class Type>
+using NotDeduced = std::common_type_t<Type, Type>;
+
+/// A caller's matrix, column after column.
+template <class Scalar, class Derived>
+Vector<Scalar> entries_of(const Eigen::DenseBase<Derived>& values) {
+  Vector<Scalar> entries(values.size());
+  Argument<Scalar>(values).view().copy_to(entries.data(), values.rows());
+  return entries;
 }
 
 template <class Scalar>

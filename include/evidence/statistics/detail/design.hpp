@@ -4,6 +4,7 @@
 #include <evidence/basis/linear.hpp>
 #include <evidence/detail/errors.hpp>
 #include <evidence/detail/inputs.hpp>
+#include <evidence/detail/threads.hpp>
 
 #include <algorithm>
 
@@ -31,8 +32,15 @@ class Design {
   Index rows() const { return x_.rows; }
   Index cols() const { return basis_ != nullptr ? basis_->size() : x_.cols; }
 
+  Sparsity<Scalar> sparsity() const {
+    if (basis_ == nullptr) return x_.sparse != nullptr ? x_.sparse->sparsity() : Sparsity<Scalar>{};
+    // A product of sparse entries costs about 8^2 times one in the dense kernels.
+    const Sparsity<Scalar> own = BasisAccess::sparsity(*basis_);
+    return own.entries_per_row <= cols() / 8 ? own : Sparsity<Scalar>{};
+  }
+
   /// Whether the rows are summed from their non-zero entries alone.
-  bool is_sparse() const { return x_.sparse != nullptr && basis_ == nullptr; }
+  bool is_sparse() const { return sparsity().route != nullptr; }
 
   /// Operations per row, for deciding on threads.
   double cost() const { return static_cast<double>(cols()) * (basis_ != nullptr ? 100 : 20); }
@@ -45,6 +53,31 @@ class Design {
     values_.resize(count, cols());
     basis_->evaluate_into(inputs_, values_);
     return view_of(values_);
+  }
+
+  /// The same rows by their entries, if `is_sparse()`.
+  const SparseBlock<Scalar>& sparse_block(Index first, Index count) {
+    if (basis_ == nullptr) {
+      x_.sparse->read(first, count, entries_);
+      return entries_;
+    }
+    const Index width = sparsity().entries_per_row;
+    expanded_.starts.resize(static_cast<std::size_t>(count) + 1);
+    for (Index i = 0; i <= count; ++i) expanded_.starts[static_cast<std::size_t>(i)] = i * width;
+    expanded_.resize(count * width);
+    for_each_block(count, 256, 0, 1, [&](Index offset, Index size) {  // Few enough for the cache.
+      copy_inputs(first + offset, size);
+      entries_.resize(size * width);
+      BasisAccess::fill_sparse<AnyBasis<Scalar>, Scalar>(
+          *basis_, inputs_, {entries_.values.data(), entries_.columns.data(), 0});
+      for (Index i = 0; i < size; ++i) {
+        for (Index k = 0; k < width; ++k) {
+          expanded_.set((offset + i) * width + k, entries_.column(k * size + i),
+                        entries_.value(k * size + i));
+        }
+      }
+    });
+    return expanded_;
   }
 
   /// Names the first NaN or infinity in these rows, if there is one.
@@ -75,7 +108,8 @@ class Design {
   const AnyBasis<Scalar>* basis_ = nullptr;
   Matrix<Scalar> inputs_;
   Matrix<Scalar> values_;
-  SparseBlock<Scalar> entries_;
+  SparseBlock<Scalar> entries_;   ///< of x, or as the basis writes them
+  SparseBlock<Scalar> expanded_;  ///< the basis's entries, row by row
 };
 
 }  // namespace evidence::detail

@@ -4,6 +4,7 @@
 #include <evidence/statistics/detail/summary.hpp>
 
 #include <cmath>
+#include <utility>
 
 namespace evidence::detail {
 
@@ -69,6 +70,45 @@ void keep_rows(Rows<Scalar> rows, Index anchor, Summary<Real>& summary) {
   }
 }
 
+/// Sums tall, sparse rows from their entries.
+template <class Scalar, class Real>
+void sum_sparse_rows(Rows<Scalar> rows, Summary<Real>& summary) {
+  Scatter<Real>& scatter = summary.scatter;
+  const Sparsity<Scalar> sparsity = rows.design.sparsity();
+  SparseTask<Scalar> task;
+  task.read = [design = rows.design](Index first,
+                                     Index count) mutable -> const SparseBlock<Scalar>& {
+    return design.sparse_block(first, count);
+  };
+  task.features = summary.features;
+  task.entries_per_row = sparsity.entries_per_row;
+  task.targets = rows.targets;
+  task.weights = rows.weights->given() ? rows.weights->values.data() : nullptr;
+  task.total_weight = summary.weight;
+  task.wants_factor = scatter.form == Form::triangle;
+  task.threads = summary.options.threads;
+  task.memory_limit = summary.options.memory_limit;
+  SparseMoments<Real> moments = sparsity.route(task);
+  if (moments.bad_row >= 0) rows.check_finite(moments.bad_row, 1);
+
+  rows.add_fingerprints(0, rows.design.rows(), summary.fingerprints.data());
+  summary.mean = std::move(moments.shift);
+  for (Index j = 0; j < summary.cols(); ++j) summary.move_mean(j, moments.offset(j));
+  if (!task.wants_factor) {
+    scatter.square = std::move(moments.scatter);
+    scatter.units = std::move(moments.units);
+    return;
+  }
+  // Pivoting left the factor's columns out of order, so it enters as rows.
+  scatter.loose = std::move(moments.scatter);
+  scatter.loose_count = scatter.loose.rows();
+  for (Index j = 0; j < summary.cols(); ++j) {
+    for (Index i = 0; i < scatter.loose_count; ++i) scatter.loose(i, j) *= moments.units(j);
+  }
+  scatter.fold();
+  scatter.loose.resize(0, summary.cols());
+}
+
 /// The summary of these rows alone, in the form that `options.solver` names.
 template <class Scalar>
 Summary<Work<Scalar>> summarise(Rows<Scalar> rows, const StatisticsOptions& options) {
@@ -86,6 +126,8 @@ Summary<Work<Scalar>> summarise(Rows<Scalar> rows, const StatisticsOptions& opti
 
   if (total <= summary.cols()) {
     keep_rows(rows, anchor, summary);
+  } else if (rows.design.is_sparse()) {
+    sum_sparse_rows(rows, summary);
   } else if (summary.scatter.form == Form::gram) {
     RowPass<Scalar, Scalar>(rows, anchor, summary).run();
   } else {

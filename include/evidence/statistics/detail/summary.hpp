@@ -1,5 +1,6 @@
 #pragma once
 
+#include <evidence/detail/algebra/double_word.hpp>
 #include <evidence/detail/errors.hpp>
 #include <evidence/detail/memory.hpp>
 #include <evidence/detail/threads.hpp>
@@ -100,13 +101,11 @@ struct Summary {
     scatter.multiply(factor);
   }
 
-  /// mean(j) + mean_low(j) += step, keeping what the sum rounds off (Knuth's two-sum).
+  /// mean(j) + mean_low(j) += step, keeping what the sum rounds off.
   void move_mean(Index j, Real step) {
-    const Real low = mean_low(j) + step;
-    const Real sum = mean(j) + low;
-    const Real taken = sum - mean(j);
-    mean_low(j) = (mean(j) - (sum - taken)) + (low - taken);
-    mean(j) = sum;
+    const DoubleWord<Real> sum = exact_sum(mean(j), mean_low(j) + step);
+    mean(j) = sum.high;
+    mean_low(j) = sum.low;
   }
 
  private:
