@@ -1,8 +1,10 @@
 #pragma once
 
+// Ranking models by their evidence, and averaging their predictions.
+
 #include <evidence/model.hpp>
 #include <evidence/posterior/averaged_prediction.hpp>
-#include <evidence/statistics/detail/observations.hpp>
+#include <evidence/posterior/detail/score.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -18,46 +20,16 @@
 namespace evidence {
 namespace detail {
 
-/// All that ranking needs of a model.
-struct Standing {
-  Observations observations;
-  long double log_evidence = 0;
-  bool unbounded = false;
-  bool has_unpenalized_weights = false;
-
-  void require_rankable(const std::string& name) const {
-    if (unbounded) {
-      fail(name, " cannot be ranked: with a centered intercept and rank N - 1 its evidence has ",
-           "no maximum. Use a flat intercept");
-    }
-    if (has_unpenalized_weights) {
-      fail(name,
-           " cannot be ranked: the flat prior of an unpenalised group leaves an arbitrary constant "
-           "in its evidence");
-    }
-    if (!std::isfinite(log_evidence)) {
-      fail(name, " cannot be ranked: it fits the targets exactly, and its log evidence is ",
-           log_evidence, ". Hold beta at a known value");
-    }
-  }
-
-  void require_comparable(const Standing& other, const std::string& names) const {
-    const std::string difference = observations.difference_from(other.observations);
-    if (!difference.empty()) fail("the evidences of ", names, " are not comparable: ", difference);
-  }
-};
-
-/// An overload of this, in this namespace, lets another kind of model be compared and tuned.
 template <class Scalar>
-Standing standing_of(Access /*key*/, const Model<Scalar>& model) {
-  const auto& weights = Access::state(model.posterior());
-  Standing standing{Observations::of(weights.frame(), *weights.spectrum.target),
-                    model.log_evidence(), model.result().is_unbounded()};
+Score score_of(Access /*key*/, const Model<Scalar>& model) {
+  const auto& posterior = Access::state(model.posterior());
+  Score score{Observations::of(posterior.frame(), *posterior.spectrum.target), model.log_evidence(),
+              model.result().is_unbounded() ? Score::unbounded : ""};
   if constexpr (std::is_same_v<Scalar, float>) {
     // On many rows, rounding to float would lose whole nats.
-    standing.log_evidence = Surface<double>(weights.spectrum).log_evidence(weights.point);
+    score.log_evidence = Surface<double>(posterior.spectrum).log_evidence(posterior.point);
   }
-  return standing;
+  return score;
 }
 
 template <class Fitted>
@@ -66,12 +38,12 @@ using ScalarOf = decltype(std::declval<const Fitted&>().log_evidence());
 /// A model of any kind.
 template <class Scalar>
 struct Candidate {
-  Standing standing;
+  Score score;
   std::function<Prediction<Scalar>(const View<Scalar>&)> predict;
 
   template <class Fitted, class = std::enable_if_t<std::is_same_v<ScalarOf<Fitted>, Scalar>>>
   Candidate(const Fitted& model)
-      : standing(standing_of(Access{}, model)),
+      : score(score_of(Access{}, model)),
         predict([model](const View<Scalar>& x) { return model.predict(x.map()); }) {}
 };
 
@@ -92,7 +64,7 @@ class Comparison {
   std::vector<Index> ranking() const { return ranking_; }
 
   Scalar log_evidence(Index model) const {
-    return static_cast<Scalar>(at(model).standing.log_evidence);
+    return static_cast<Scalar>(at(model).score.log_evidence);
   }
 
   /// p(t | model) / p(t | rival), and its logarithm, which cannot overflow.
@@ -100,7 +72,7 @@ class Comparison {
     return std::exp(log_bayes_factor(model, rival));
   }
   Scalar log_bayes_factor(Index model, Index rival) const {
-    return static_cast<Scalar>(at(model).standing.log_evidence - at(rival).standing.log_evidence);
+    return static_cast<Scalar>(at(model).score.log_evidence - at(rival).score.log_evidence);
   }
 
   /// p(model | t) for each model.
@@ -108,7 +80,7 @@ class Comparison {
 
   /// PRML 3.67. The models must take the same inputs.
   template <class Inputs>
-  AveragedPrediction<Scalar> predict(const Eigen::DenseBase<Inputs>& x) const {
+  AveragedPrediction<Scalar> predict(const Inputs& x) const {
     const detail::Argument<Scalar> inputs(x);
     std::vector<std::pair<Real, Prediction<Scalar>>> parts;
     for (const Index model : ranking_) {
@@ -127,21 +99,24 @@ class Comparison {
     if (!prior.empty()) {
       detail::require_size("the prior", static_cast<Index>(prior.size()), size(), "entries");
     }
-    std::vector<long double> scores;
+    std::vector<long double> log_posteriors;
     for (std::size_t i = 0; i < models_.size(); ++i) {
-      const detail::Standing& standing = models_[i].standing;
-      at(0).standing.require_comparable(standing,
-                                        detail::text_of("models 0 and ", i, " (counted from 0)"));
-      standing.require_rankable(detail::text_of("model ", i, " (counted from 0)"));
+      const detail::Score& score = models_[i].score;
+      at(0).score.require_comparable(score,
+                                     detail::text_of("models 0 and ", i, " (counted from 0)"));
+      score.require_rankable(detail::text_of("model ", i, " (counted from 0)"));
       if (!prior.empty()) detail::require_positive("a model's prior probability", prior[i]);
-      scores.push_back(standing.log_evidence + (prior.empty() ? 0 : std::log(prior[i])));
+      log_posteriors.push_back(score.log_evidence + (prior.empty() ? 0 : std::log(prior[i])));
     }
-    const auto score = [&](Index model) { return scores[static_cast<std::size_t>(model)]; };
+    const auto log_posterior = [&](Index model) {
+      return log_posteriors[static_cast<std::size_t>(model)];
+    };
     std::iota(ranking_.begin(), ranking_.end(), 0);
-    std::sort(ranking_.begin(), ranking_.end(),
-              [&](Index a, Index b) { return score(a) != score(b) ? score(a) > score(b) : a < b; });
+    std::sort(ranking_.begin(), ranking_.end(), [&](Index a, Index b) {
+      return log_posterior(a) != log_posterior(b) ? log_posterior(a) > log_posterior(b) : a < b;
+    });
     for (Index i = 0; i < size(); ++i) {
-      probabilities_(i) = static_cast<Real>(std::exp(score(i) - score(best())));
+      probabilities_(i) = static_cast<Real>(std::exp(log_posterior(i) - log_posterior(best())));
     }
     probabilities_ /= probabilities_.sum();
   }

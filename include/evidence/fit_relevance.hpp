@@ -7,25 +7,13 @@
 #include <evidence/compare.hpp>
 #include <evidence/fit.hpp>
 #include <evidence/fit/detail/many_alphas.hpp>
+#include <evidence/relevance/inspect.hpp>
 #include <evidence/relevance/model.hpp>
 #include <evidence/relevance/report.hpp>
 
 #include <vector>
 
 namespace evidence {
-namespace detail {
-
-/// Lets `compare` and `tune` take these models.
-template <class Scalar>
-Standing standing_of(Access /*key*/, const RelevanceModel<Scalar>& model) {
-  const auto& fit = Access::state(model).fit;
-  return {{fit.intercept, static_cast<double>(fit.count), static_cast<double>(fit.fingerprint)},
-          fit.log_evidence,
-          fit.unbounded,
-          fit.alphas.minCoeff() == 0};
-}
-
-}  // namespace detail
 
 /// Automatic relevance determination: an alpha for each weight, most of them infinite.
 template <class Basis, class Inputs, class Targets, class First = RelevanceOptions, class... Extras>

@@ -1,14 +1,13 @@
 #pragma once
 
-// The functions on a posterior, for a model and its own inputs x in place of phi(x).
+// Looking into a model: draws, joint covariances, leave-one-out, the equivalent kernel and the
+// evidence's terms. Each takes the model's own inputs x in place of phi(x).
 
 #include <evidence/model.hpp>
 #include <evidence/posterior/draws.hpp>
 #include <evidence/posterior/joint.hpp>
 #include <evidence/posterior/leave_one_out.hpp>
 #include <evidence/search/terms.hpp>
-
-#include <cstdint>
 
 namespace evidence {
 
@@ -18,46 +17,20 @@ EvidenceTerms<Scalar> evidence_terms(const Model<Scalar>& model) {
 }
 
 template <class Scalar, class Inputs, class Targets, class... Weights>
-LeaveOneOut<Scalar> leave_one_out(const Model<Scalar>& model, const Eigen::DenseBase<Inputs>& x,
-                                  const Eigen::DenseBase<Targets>& t, const Weights&... weights) {
-  using Argument = detail::Argument<Scalar>;
-  return detail::Access::make<LeaveOneOut<Scalar>>(
-      model.posterior(), "X", &model.basis(), Argument(x).view(), Argument(t).as_column(),
-      detail::RowWeights<detail::Work<Scalar>>(weights...));
-}
-
-template <class Scalar>
-WeightDraws<Scalar> draw_weights(const Model<Scalar>& model, Index count, std::uint64_t seed) {
-  return draw_weights(model.posterior(), count, seed);
-}
-
-template <class Scalar, class Inputs>
-Matrix<Scalar> draw_functions(const Model<Scalar>& model, const Eigen::DenseBase<Inputs>& x,
-                              Index count, std::uint64_t seed) {
-  return detail::draw_functions<Scalar>(
-      model.posterior(), {"X", detail::Argument<Scalar>(x).view(), &model.basis()}, count, seed);
-}
-
-template <class Scalar, class Inputs>
-Matrix<Scalar> latent_covariance(const Model<Scalar>& model, const Eigen::DenseBase<Inputs>& x) {
-  return detail::joint_covariance(model.posterior(),
-                                  {"X", detail::Argument<Scalar>(x).view(), &model.basis()}, false);
-}
-
-template <class Scalar, class Inputs>
-Matrix<Scalar> predictive_covariance(const Model<Scalar>& model,
-                                     const Eigen::DenseBase<Inputs>& x) {
-  return detail::joint_covariance(model.posterior(),
-                                  {"X", detail::Argument<Scalar>(x).view(), &model.basis()}, true);
+LeaveOneOut<Scalar> leave_one_out(const Model<Scalar>& model, const Inputs& x, const Targets& t,
+                                  const Weights&... weights) {
+  return detail::leave_one_out<Scalar>(model.posterior(), &model.basis(),
+                                       detail::InputArgument<Scalar>(x).view(),
+                                       detail::Argument<Scalar>(t).as_column(),
+                                       detail::RowWeights<detail::Work<Scalar>>(weights...));
 }
 
 template <class Scalar, class Inputs, class Other>
-Matrix<Scalar> equivalent_kernel(const Model<Scalar>& model, const Eigen::DenseBase<Inputs>& x,
-                                 const Eigen::DenseBase<Other>& other) {
-  using Argument = detail::Argument<Scalar>;
-  return detail::equivalent_kernel<Scalar>(model.posterior(),
-                                           {"X", Argument(x).view(), &model.basis()},
-                                           {"the other X", Argument(other).view(), &model.basis()});
+Matrix<Scalar> equivalent_kernel(const Model<Scalar>& model, const Inputs& x, const Other& other) {
+  return detail::equivalent_kernel<Scalar>(
+      detail::Access::state(model.posterior()),
+      {"X", detail::InputArgument<Scalar>(x).view(), &model.basis()},
+      {"the other X", detail::InputArgument<Scalar>(other).view(), &model.basis()});
 }
 
 }  // namespace evidence

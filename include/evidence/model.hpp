@@ -1,6 +1,7 @@
 #pragma once
 
 #include <evidence/basis/any_basis.hpp>
+#include <evidence/posterior/detail/constant_warning.hpp>
 #include <evidence/posterior/integral/exact_posterior.hpp>
 #include <evidence/posterior/posterior.hpp>
 #include <evidence/search/maximizer.hpp>
@@ -42,28 +43,30 @@ class Model {
 
   /// PRML 3.75. A row of `x` is a sample, so a vector is N scalar inputs.
   template <class Inputs>
-  Prediction<Scalar> predict(const Eigen::DenseBase<Inputs>& x) const {
-    return detail::predict<Scalar>(weights(), {"X", Argument(x).view(), &basis_}, {});
+  Prediction<Scalar> predict(const Inputs& x) const {
+    return detail::predict<Scalar>(gaussian(),
+                                   {"X", detail::InputArgument<Scalar>(x).view(), &basis_}, {});
   }
 
   /// For new rows whose noise variance is 1 / (beta * precision).
   template <class Inputs, class Weight>
-  Prediction<Scalar> predict(const Eigen::DenseBase<Inputs>& x,
-                             const Precisions<Weight>& precisions) const {
-    return detail::predict<Scalar>(weights(), {"X", Argument(x).view(), &basis_},
+  Prediction<Scalar> predict(const Inputs& x, const Precisions<Weight>& precisions) const {
+    return detail::predict<Scalar>(gaussian(),
+                                   {"X", detail::InputArgument<Scalar>(x).view(), &basis_},
                                    detail::RowWeights<detail::Work<Scalar>>(precisions));
   }
 
   /// The means alone, which skips the O(M^2) variance.
   template <class Inputs>
-  Vector<Scalar> predict_mean(const Eigen::DenseBase<Inputs>& x) const {
-    return detail::predict_mean<Scalar>(weights(), {"X", Argument(x).view(), &basis_});
+  Vector<Scalar> predict_mean(const Inputs& x) const {
+    return detail::predict_mean<Scalar>(gaussian(),
+                                        {"X", detail::InputArgument<Scalar>(x).view(), &basis_});
   }
 
   /// For one point, given as a row or a column vector.
   template <class Input>
-  PointPrediction<Scalar> predict_one(const Eigen::DenseBase<Input>& x,
-                                      Scalar row_precision = 1) const {
+  detail::IfData<Input, PointPrediction<Scalar>> predict_one(const Input& x,
+                                                             Scalar row_precision = 1) const {
     return predict_row(Argument(x).as_row(), row_precision);
   }
 
@@ -75,18 +78,16 @@ class Model {
   /// PRML 3.74, with alpha and beta integrated out too. Where `prior` says nothing of a precision,
   /// the fit's prior or held value stands, or else a weak default.
   template <class Inputs>
-  MixturePrediction<Scalar> predict_exact(const Eigen::DenseBase<Inputs>& x,
-                                          const Hyperprior& prior = {}) const {
-    return predict_mixture(Argument(x).view(), {}, prior);
+  MixturePrediction<Scalar> predict_exact(const Inputs& x, const Hyperprior& prior = {}) const {
+    return predict_mixture(detail::InputArgument<Scalar>(x).view(), {}, prior);
   }
 
   /// For new rows whose noise variance is 1 / (beta * precision).
   template <class Inputs, class Weight>
-  MixturePrediction<Scalar> predict_exact(const Eigen::DenseBase<Inputs>& x,
-                                          const Precisions<Weight>& precisions,
+  MixturePrediction<Scalar> predict_exact(const Inputs& x, const Precisions<Weight>& precisions,
                                           const Hyperprior& prior = {}) const {
-    return predict_mixture(Argument(x).view(), detail::RowWeights<detail::Work<Scalar>>(precisions),
-                           prior);
+    return predict_mixture(detail::InputArgument<Scalar>(x).view(),
+                           detail::RowWeights<detail::Work<Scalar>>(precisions), prior);
   }
 
   /// The posterior behind `predict_exact`.
@@ -103,15 +104,13 @@ class Model {
         Posterior<Scalar> posterior)
       : basis_(std::move(basis)), result_(std::move(result)), posterior_(std::move(posterior)) {}
 
-  const auto& weights() const { return detail::Access::state(posterior_); }
+  const auto& gaussian() const { return detail::Access::state(posterior_).gaussian; }
 
   PointPrediction<Scalar> predict_row(const detail::View<Scalar>& x, Scalar precision) const {
-    return detail::with_features(basis_, x, [&](const detail::View<Scalar>& phi) {
-      return detail::predict_point(weights(), "the basis's value", phi, precision);
-    });
+    return detail::predict_point(gaussian(), basis_, x, precision);
   }
 
-  MixturePrediction<Scalar> predict_mixture(const detail::View<Scalar>& x,
+  MixturePrediction<Scalar> predict_mixture(const detail::InputView<Scalar>& x,
                                             detail::RowWeights<detail::Work<Scalar>> precisions,
                                             const Hyperprior& prior) const {
     const ExactPosterior<Scalar> exact = exact_posterior(prior);
@@ -130,18 +129,38 @@ Model(Basis, Spectrum<Scalar>) -> Model<Scalar>;
 template <class Basis, class Scalar>
 Model(Basis, Spectrum<Scalar>, EvidenceOptions) -> Model<Scalar>;
 
+namespace detail {
+
+template <class Scalar>
+GaussianFunction<Scalar> function_of(Access key, const Model<Scalar>& model) {
+  return {function_of(key, model.posterior()).gaussian, &model.basis()};
+}
+
+}  // namespace detail
+
+/// What a reader of this model should know, and what to try. Empty for a clean fit.
+template <class Scalar>
+std::vector<Warning> diagnose(const Model<Scalar>& model) {
+  std::vector<Warning> found = diagnose(model.result());
+  detail::warn_of_constants(detail::Access::state(model.posterior()).gaussian, found);
+  return found;
+}
+
+/// The same as sentences.
 template <class Scalar>
 std::vector<std::string> warnings(const Model<Scalar>& model) {
-  return warnings(model.result());
+  return detail::texts_of(diagnose(model));
 }
 
 template <class Scalar>
 std::ostream& operator<<(std::ostream& out, const Model<Scalar>& model) {
   const Spectrum<Scalar> spectrum = model.spectrum();
-  return out << "rows          " << spectrum.rows() << '\n'
-             << "weights       " << spectrum.columns() << " (intercept "
-             << to_string(spectrum.intercept()) << ")\n"
-             << model.result();
+  detail::Printer printer(out);
+  printer.line("rows", spectrum.rows());
+  printer.line("weights", spectrum.columns(), " (intercept ", to_string(spectrum.intercept()), ")");
+  detail::print_search(printer, model.result());
+  printer.warnings(diagnose(model));
+  return out;
 }
 
 }  // namespace evidence

@@ -84,15 +84,15 @@ class Tuning {
   friend struct detail::Access;
 
   Tuning(detail::Access /*key*/, Scalar parameter, Fitted model,
-         const std::map<Scalar, detail::Standing>& trials)
+         const std::map<Scalar, detail::Score>& trials)
       : parameter_(parameter),
         model_(std::move(model)),
         parameters_(static_cast<Index>(trials.size())),
         log_evidences_(parameters_.size()) {
     Index row = 0;
-    for (const auto& [value, standing] : trials) {
+    for (const auto& [value, score] : trials) {
       parameters_(row) = value;
-      log_evidences_(row++) = static_cast<Scalar>(standing.log_evidence);
+      log_evidences_(row++) = static_cast<Scalar>(score.log_evidence);
     }
   }
 
@@ -117,7 +117,7 @@ auto tune(const FitAt& fit_at, const Range<Bound>& range, const TuneOptions& opt
     if (place == 1) return upper;
     return lower > 0 ? lower * std::pow(upper / lower, place) : lower + place * (upper - lower);
   };
-  std::map<Scalar, detail::Standing> trials;
+  std::map<Scalar, detail::Score> trials;
   std::optional<Fitted> best;
   Scalar best_value = 0;
   detail::explore(
@@ -125,18 +125,18 @@ auto tune(const FitAt& fit_at, const Range<Bound>& range, const TuneOptions& opt
         const auto value = static_cast<Scalar>(value_at(place));
         if (trials.count(value) > 0) return trials[value].log_evidence;
         Fitted model = fit_at(value);
-        const detail::Standing standing = standing_of(detail::Access{}, model);
-        standing.require_rankable(detail::text_of("the model at ", value));
+        const detail::Score score = score_of(detail::Access{}, model);
+        score.require_rankable(detail::text_of("the model at ", value));
         if (best) {
           trials[best_value].require_comparable(
-              standing, detail::text_of("the models at ", best_value, " and ", value));
+              score, detail::text_of("the models at ", best_value, " and ", value));
         }
-        if (!best || standing.log_evidence > trials[best_value].log_evidence) {
+        if (!best || score.log_evidence > trials[best_value].log_evidence) {
           best.emplace(std::move(model));
           best_value = value;
         }
-        trials[value] = standing;
-        return standing.log_evidence;
+        trials[value] = score;
+        return score.log_evidence;
       },
       options);
   return detail::Access::make<Tuning<Fitted>>(best_value, std::move(best.value()), trials);

@@ -33,7 +33,7 @@ TEST_CASE("standardize equals fitting standardized columns, in the caller's unit
                        expected.predict(unit_columns.cwiseAbs()).stddev()) < 1e-9);
 }
 
-TEST_CASE("a constant column beside an intercept is left out") {
+TEST_CASE("a constant column beside an intercept changes no fit, and keeps its prior") {
   const Problem p = linear_problem(3, 30, 2);
   auto options = with(ev::Intercept::flat, GENERATE(ev::Solver::fast, ev::Solver::careful));
   options.standardize = GENERATE(false, true);
@@ -42,8 +42,11 @@ TEST_CASE("a constant column beside an intercept is left out") {
   x(4, 1) = GENERATE(0.3, 0.1 + 0.2);
   const auto model = ev::fit(x, p.t, options);
   CHECK(model.posterior().mean()(1) == 0);
-  CHECK(model.posterior().stddev()(1) == 0);
-  CHECK(model.posterior().covariance().row(1).isZero(0));
+  const double variance = options.standardize ? 0 : 1 / model.alpha();
+  CHECK(relative_error(model.posterior().stddev()(1), std::sqrt(variance)) < 1e-14);
+  CHECK(relative_error(model.posterior().covariance().col(1), variance * VectorXd::Unit(3, 1)) <
+        1e-14);
+  CHECK(ev::warnings(model).size() == (options.standardize ? 1 : 0));
   const auto without = ev::fit(p.x, p.t, options);
   CHECK_THAT(model.log_evidence(), WithinAbs(without.log_evidence(), 1e-10));
   CHECK(relative_error(model.predict(x).stddev(), without.predict(p.x).stddev()) < 1e-12);

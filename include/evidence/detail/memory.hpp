@@ -5,9 +5,11 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
+#include <vector>
 
 namespace evidence::detail {
 
@@ -59,32 +61,66 @@ class AlignedMatrix {
   Index cols_ = 0;
 };
 
-/// An uninitialised vector for the length of one call, on the stack unless it is long.
+/// An uninitialised vector for the length of one call. A short one is on the stack. A long one is
+/// borrowed from the thread's stock, which allocates only when it has none so long.
 template <class T>
 class Scratch {
  public:
-  explicit Scratch(Index size) : heap_(size > stack_size ? size : 0), size_(size) {}
-  Eigen::Map<Vector<T>> map() { return {size_ > stack_size ? heap_.data() : stack_.data(), size_}; }
+  explicit Scratch(Index size) : data_(stack_.data()), size_(size) {
+    if (size <= stack_size) return;
+    Stock& stock = thread_stock();
+    if (stock.lent == stock.buffers.size()) stock.buffers.emplace_back();
+    Vector<T>& buffer = stock.buffers[stock.lent];
+    if (buffer.size() < size) buffer = Vector<T>(size);
+    data_ = buffer.data();
+    ++stock.lent;
+  }
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() {
+    if (size_ > stack_size) --thread_stock().lent;
+  }
+
+  T* data() { return data_; }
+  Eigen::Map<Vector<T>> map() { return {data_, size_}; }
 
  private:
+  /// Calls nest, so buffers come back in the reverse order.
+  struct Stock {
+    std::vector<Vector<T>> buffers;
+    std::size_t lent = 0;
+  };
+
+  static Stock& thread_stock() {
+    thread_local Stock stock;
+    return stock;
+  }
+
   static constexpr Index stack_size = 256;
   std::array<T, stack_size> stack_;
-  Vector<T> heap_;
+  T* data_;
   Index size_;
 };
 
-/// A value made on first use, once, whichever threads ask.
+/// A value made on first use, once, whichever threads ask. If making it throws, the next use tries
+/// again. (Under a static libstdc++, an exception that passes through std::call_once aborts.)
 template <class T>
 class Lazy {
  public:
   template <class Make>
   const T& get(const Make& make) const {
-    std::call_once(once_, [&] { value_ = make(); });
+    if (is_made_.load(std::memory_order_acquire)) return value_;
+    const std::lock_guard<std::mutex> lock(making_);
+    if (!is_made_.load(std::memory_order_relaxed)) {
+      value_ = make();
+      is_made_.store(true, std::memory_order_release);
+    }
     return value_;
   }
 
  private:
-  mutable std::once_flag once_;
+  mutable std::mutex making_;
+  mutable std::atomic<bool> is_made_{false};
   mutable T value_;
 };
 

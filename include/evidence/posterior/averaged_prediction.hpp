@@ -37,10 +37,22 @@ class AveragedPrediction {
     Vector<Scalar> lower(size());
     Vector<Scalar> upper(size());
     for (Index i = 0; i < size(); ++i) {
-      lower(i) = static_cast<Scalar>(-upper_end(i, -1, z));
-      upper(i) = static_cast<Scalar>(upper_end(i, 1, z));
+      lower(i) = static_cast<Scalar>(-upper_end(i, -1, level, z));
+      upper(i) = static_cast<Scalar>(upper_end(i, 1, level, z));
     }
     return {std::move(lower), std::move(upper)};
+  }
+
+  /// ln p(t_i) for a new target at each point.
+  template <class Values>
+  Vector<Scalar> log_density(const Values& t) const {
+    return at_targets(detail::Argument<Scalar>(t).as_column(), &AveragedPrediction::log_density_at);
+  }
+
+  /// The probability of a new target no greater than t_i.
+  template <class Values>
+  Vector<Scalar> cdf(const Values& t) const {
+    return at_targets(detail::Argument<Scalar>(t).as_column(), &AveragedPrediction::cdf_at);
   }
 
  private:
@@ -68,27 +80,49 @@ class AveragedPrediction {
     }
   }
 
-  /// The value that sign * t exceeds as often as a standard normal exceeds z. It lies among the
-  /// parts' own such values, and is found by bisection.
-  Real upper_end(Index row, Real sign, Real z) const {
-    const Real root_half = std::sqrt(Real{0.5});
-    Real low = detail::infinity<Real>;
-    Real high = -low;
-    for (const auto& entry : parts_) {
-      const Real end = sign * entry.second.mean()(row) + z * entry.second.stddev()(row);
-      low = std::min(low, end);
-      high = std::max(high, end);
+  Vector<Scalar> at_targets(const detail::View<Scalar>& t,
+                            Real (AveragedPrediction::*value)(Index, Real) const) const {
+    detail::require_targets(t, size());
+    return detail::tabulate(
+        size(), [&](Index i) { return static_cast<Scalar>((this->*value)(i, t(i, 0))); });
+  }
+
+  Real log_density_at(Index row, Real t) const {
+    Real sum = -detail::infinity<Real>;
+    for (const auto& [share, part] : parts_) {
+      const Real term = std::log(share) + part.row(row).log_density(t - part.mean()(row));
+      const Real top = std::max(sum, term);
+      sum = std::isinf(top) ? top : top + std::log1p(std::exp(std::min(sum, term) - top));
     }
-    for (Real middle = low / 2 + high / 2; low < middle && middle < high;
-         middle = low / 2 + high / 2) {
-      Real tail = 0;
-      for (const auto& [share, part] : parts_) {
-        const Real gap = middle - sign * part.mean()(row);
-        tail += share * std::erfc(gap == 0 ? 0 : root_half * gap / part.stddev()(row));
-      }
-      (tail > std::erfc(root_half * z) ? low : high) = middle;
+    return sum;
+  }
+
+  Real cdf_at(Index row, Real t) const { return std::min<Real>(tail(row, -1, -t).mass, 1); }
+
+  /// The tail at x of the target times `sign`, which is 1 or -1.
+  detail::Tail<Real> tail(Index row, Real sign, Real x) const {
+    detail::Tail<Real> sum;
+    for (const auto& [share, part] : parts_) {
+      sum.add(share, part.row(row).tail(x - sign * part.mean()(row)));
     }
-    return high;
+    return sum;
+  }
+
+  /// The interval's upper end for sign * t. It lies among the parts' own.
+  Real upper_end(Index row, Real sign, double level, Real z) const {
+    detail::Bracket<Real> bracket{detail::infinity<Real>, -detail::infinity<Real>,
+                                  sign * mean_(row), 0};
+    Real guess = 0;
+    for (const auto& [share, part] : parts_) {
+      const Real width = part.row(row).half_width(level, z);
+      const Real end = sign * part.mean()(row) + width;
+      bracket.low = std::min(bracket.low, end);
+      bracket.high = std::max(bracket.high, end);
+      bracket.width += share * width;
+      guess += share * end;
+    }
+    return detail::solve_tail([&](Real x) { return tail(row, sign, x); }, (1 - Real{level}) / 2,
+                              bracket, std::clamp(guess, bracket.low, bracket.high));
   }
 
   Parts parts_;

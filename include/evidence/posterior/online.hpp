@@ -2,55 +2,23 @@
 
 #include <evidence/detail/view.hpp>
 #include <evidence/posterior/detail/online_state.hpp>
+#include <evidence/posterior/detail/predict.hpp>
 #include <evidence/posterior/prediction.hpp>
 #include <evidence/search/maximizer.hpp>
 #include <evidence/statistics/spectrum.hpp>
 #include <evidence/statistics/sufficient_statistics.hpp>
 
-#include <array>
 #include <cmath>
 #include <cstdint>
 #include <limits>
-#include <mutex>
 #include <random>
 #include <utility>
 
 namespace evidence {
-namespace detail {
-
-/// A vector for const methods to work in without allocating: on the stack if it is short, and
-/// otherwise one that threads take turns with.
-template <class Real>
-class Workspace {
- public:
-  explicit Workspace(Index size) : shared_(Vector<Real>::Zero(size > stack_size ? size : 0)) {}
-  Workspace(const Workspace& other) : Workspace(other.shared_.size()) {}
-  Workspace& operator=(const Workspace& other) {
-    if (this != &other) shared_.resize(other.shared_.size());
-    return *this;
-  }
-  ~Workspace() = default;
-
-  template <class Use>
-  auto lend(const Use& use) const {
-    if (shared_.size() == 0) {
-      std::array<Real, stack_size> stack;
-      return use(stack.data());
-    }
-    const std::lock_guard<std::mutex> lock(turn_);
-    return use(shared_.data());
-  }
-
- private:
-  static constexpr Index stack_size = 256;
-  mutable Vector<Real> shared_;
-  mutable std::mutex turn_;
-};
-
-}  // namespace detail
 
 /// A posterior that follows a stream, for control loops and bandits. `update`, `predict_one` and
 /// `draw` take O(M^2) and allocate nothing, given vectors that are stored rather than expressions.
+/// (Past 255 columns, a thread that did not construct it allocates one buffer at its first call.)
 /// Alpha and beta change only in `retune`. A call that throws changes nothing.
 template <class Scalar>
 class OnlinePosterior {
@@ -74,8 +42,8 @@ class OnlinePosterior {
                   const PriorMean<Other>& prior_mean)
       : state_(start(statistics, intercept, prior_mean.values().template cast<Real>())),
         next_(state_),
-        mean_(statistics.columns()),
-        room_(statistics.columns() + 1) {
+        mean_(statistics.columns()) {
+    const detail::Scratch<Real> reserved(columns() + 1);
     detail::require_positive("alpha", precisions.alpha());
     detail::require_positive("beta", precisions.beta());
     change([&](State& next) { next.set_precisions(precisions.alpha(), precisions.beta()); });
@@ -83,15 +51,15 @@ class OnlinePosterior {
 
   /// Adds one row, whose noise variance is 1 / (beta * row_precision). A precision of 0 drops it.
   template <class Phi>
-  void update(const Eigen::DenseBase<Phi>& phi, Scalar t, Scalar row_precision = 1) {
+  void update(const Phi& phi, Scalar t, Scalar row_precision = 1) {
     update_row(Argument(phi).as_row(), t, row_precision);
   }
 
   /// PRML 3.75. Under `Intercept::flat` the variance is infinite until there is a row.
   template <class Phi>
-  PointPrediction<Scalar> predict_one(const Eigen::DenseBase<Phi>& phi,
-                                      Scalar row_precision = 1) const {
-    return predict_row(Argument(phi).as_row(), row_precision);
+  detail::IfData<Phi, PointPrediction<Scalar>> predict_one(const Phi& phi,
+                                                           Scalar row_precision = 1) const {
+    return detail::predict_point(state(), "phi", Argument(phi).as_row(), row_precision);
   }
 
   /// Draws a function from the posterior: fills `weights`, and returns the intercept that goes with
@@ -100,20 +68,22 @@ class OnlinePosterior {
   Scalar draw(Engine& engine, Eigen::Ref<Vector<Scalar>> weights) const {
     detail::require_size("weights", weights.size(), columns(), "entries");
     std::normal_distribution<Real> normal;
-    return room_.lend([&](Real* drawn) {
-      // w = m_N + (L')^-1 z / sqrt(beta). The level at the data's centre is independent of w.
-      const Real deviation = 1 / std::sqrt(state_.beta());
-      for (Index j = 0; j < columns(); ++j) drawn[j] = deviation * normal(engine);
-      state_.back_substitute(drawn);
-      for (Index j = 0; j < columns(); ++j) {
-        drawn[j] += state_.mean()(j);
-        weights(j) = static_cast<Scalar>(drawn[j]);
-      }
-      const Real spread = std::sqrt(state_.level_variance());
-      const Real z = normal(engine);
-      const Real level = std::isinf(spread) ? std::copysign(spread, z) : spread * z;
-      return static_cast<Scalar>(state_.intercept_of(drawn) + level);
-    });
+    const detail::Gaussian<Real>& gaussian = state();
+    detail::Scratch<Real> room(columns());
+    Real* step = room.data();
+    for (Index j = 0; j < columns(); ++j) step[j] = gaussian.unit * normal(engine);
+    gaussian.back_substitute(step);
+    Real product = 0;
+    for (Index j = 0; j < columns(); ++j) {
+      const Real weight = gaussian.mean(j) + step[j];
+      weights(j) = static_cast<Scalar>(weight);
+      product += weight * gaussian.centred(j, 0);
+    }
+    // The function's value at the centre is independent of the weights.
+    const Real spread = std::sqrt(gaussian.centre_variance);
+    const Real z = normal(engine);
+    const Real at_centre = std::isinf(spread) ? std::copysign(spread, z) : spread * z;
+    return static_cast<Scalar>(gaussian.mean_from(product) + at_centre);
   }
 
   /// Forgets: every row so far now counts `factor` times as much, for 0 < factor <= 1. The prior
@@ -150,9 +120,7 @@ class OnlinePosterior {
   Vector<Scalar> mean() const&& { return mean_; }
 
   /// The mean at phi = 0. It is 0 under `Intercept::none`, and until there is a row.
-  Scalar intercept() const {
-    return static_cast<Scalar>(state_.intercept_of(state_.mean().data()));
-  }
+  Scalar intercept() const { return static_cast<Scalar>(detail::intercept_of(state())); }
 
   Hyperparameters<Scalar> hyperparameters() const {
     return {Alpha{state_.alpha()}, Beta{state_.beta()}};
@@ -167,8 +135,11 @@ class OnlinePosterior {
   }
 
  private:
+  friend struct detail::Access;
   using Argument = detail::Argument<Scalar>;
   using State = detail::OnlineState<Real>;
+
+  const detail::Gaussian<Real>& state() const { return state_.gaussian(); }
 
   static State start(const SufficientStatistics<Scalar>& statistics, Intercept intercept,
                      Vector<Real> prior_mean) {
@@ -187,21 +158,12 @@ class OnlinePosterior {
   void change(const Change& apply) {
     next_ = state_;
     apply(next_);
-    for (const Real weight : next_.mean()) {
+    for (const Real weight : next_.gaussian().mean) {
       if (std::abs(weight) <= std::numeric_limits<Scalar>::max()) continue;
       detail::fail("the weights would be beyond the range of the scalar type");
     }
     std::swap(state_, next_);
-    mean_ = state_.mean().template cast<Scalar>();
-  }
-
-  void copy_row(const detail::View<Scalar>& phi, Real* row) const {
-    detail::require_size("phi", phi.rows, 1, "rows");
-    detail::require_size("phi", phi.cols, columns(), "entries");
-    for (Index j = 0; j < columns(); ++j) {
-      row[j] = phi(0, j);
-      if (!std::isfinite(row[j])) detail::require_finite("phi", phi);
-    }
+    mean_ = state().mean.template cast<Scalar>();
   }
 
   void update_row(const detail::View<Scalar>& phi, Scalar t, Real precision) {
@@ -210,40 +172,31 @@ class OnlinePosterior {
     if (!(precision >= 0 && precision < largest)) {
       detail::fail("the precision must be at least 0 and below ", largest, ", but is ", precision);
     }
-    room_.lend([&](Real* row) {
-      copy_row(phi, row);
-      row[columns()] = t;
-      const Real bound = precision > 1 ? largest / std::sqrt(precision) : largest;
-      for (Index j = 0; j <= columns(); ++j) {
-        if (std::abs(row[j]) < bound) continue;
-        detail::fail("the row holds ", row[j], ", but must stay below ", bound);
-      }
-      if (precision > 0) change([&](State& next) { next.add(row, precision); });
-    });
-  }
-
-  PointPrediction<Scalar> predict_row(const detail::View<Scalar>& phi, Real precision) const {
-    detail::require_positive("the precision", precision);
-    return room_.lend([&](Real* row) {
-      copy_row(phi, row);
-      state_.centre(row);
-      Real product = 0;
-      for (Index j = 0; j < columns(); ++j) product += row[j] * state_.mean()(j);
-      const auto value = static_cast<Scalar>(state_.value_from(product));
-      const Real latent = state_.quadratic(row) + state_.level_variance();
-      if (!std::isfinite(value) || std::isnan(latent)) {
-        detail::fail("the prediction is beyond the range of the scalar type");
-      }
-      return detail::Access::make<PointPrediction<Scalar>>(
-          value, static_cast<Scalar>(latent),
-          static_cast<Scalar>(latent + 1 / state_.beta() / precision));
-    });
+    detail::require_size("phi", phi.rows, 1, "rows");
+    detail::require_size("phi", phi.cols, columns(), "entries");
+    detail::Scratch<Real> room(columns() + 1);
+    Real* row = room.data();
+    const Real bound = precision > 1 ? largest / std::sqrt(precision) : largest;
+    for (Index j = 0; j <= columns(); ++j) {
+      row[j] = j < columns() ? phi(0, j) : t;
+      if (std::abs(row[j]) < bound) continue;
+      detail::require_finite("phi", phi);
+      detail::fail("the row holds ", row[j], ", but must stay below ", bound);
+    }
+    if (precision > 0) change([&](State& next) { next.add(row, precision); });
   }
 
   State state_;
   State next_;
   Vector<Scalar> mean_;
-  detail::Workspace<Real> room_;
 };
 
+namespace detail {
+
+template <class Scalar>
+GaussianFunction<Scalar> function_of(Access /*key*/, const OnlinePosterior<Scalar>& posterior) {
+  return {&Access::state(posterior), nullptr};
+}
+
+}  // namespace detail
 }  // namespace evidence

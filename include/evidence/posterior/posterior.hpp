@@ -2,8 +2,9 @@
 
 #include <evidence/detail/memory.hpp>
 #include <evidence/detail/view.hpp>
+#include <evidence/posterior/detail/covariance.hpp>
 #include <evidence/posterior/detail/predict.hpp>
-#include <evidence/posterior/detail/weight_distribution.hpp>
+#include <evidence/posterior/detail/spectral_posterior.hpp>
 #include <evidence/posterior/prediction.hpp>
 #include <evidence/search/hyperparameters.hpp>
 #include <evidence/statistics/spectrum.hpp>
@@ -30,7 +31,7 @@ class Posterior {
 
   /// S_N
   const Matrix<Scalar>& covariance() const& {
-    return shared_->covariance.get([&] { return narrow(state().covariance()); });
+    return shared_->covariance.get([&] { return narrow(detail::weight_covariance(gaussian())); });
   }
   Matrix<Scalar> covariance() const&& { return covariance(); }
 
@@ -42,20 +43,14 @@ class Posterior {
 
   /// Each weight's standard deviation, without forming S_N.
   const Vector<Scalar>& stddev() const& {
-    return shared_->stddev.get([&] { return narrow(state().stddev()); });
+    return shared_->stddev.get([&] { return narrow(detail::weight_deviations(gaussian())); });
   }
   Vector<Scalar> stddev() const&& { return stddev(); }
 
   /// The function's value at phi = 0. It is 0 under `Intercept::none`.
-  Scalar intercept() const {
-    detail::Scratch<Real> room(mean().size());
-    auto origin = room.map();
-    origin.setZero();
-    return static_cast<Scalar>(state().mean_at(origin));
-  }
-
+  Scalar intercept() const { return static_cast<Scalar>(detail::intercept_of(gaussian())); }
   Scalar intercept_variance() const {
-    return predict_one(Vector<Scalar>::Zero(mean().size())).latent_variance();
+    return static_cast<Scalar>(detail::intercept_variance_of(gaussian()));
   }
 
   Hyperparameters<Scalar> hyperparameters() const { return precisions_; }
@@ -63,29 +58,30 @@ class Posterior {
 
   /// PRML 3.75 for each row of `phi`: mean m_N'phi, and variance 1 / beta + phi' S_N phi.
   template <class Phi>
-  Prediction<Scalar> predict(const Eigen::DenseBase<Phi>& phi) const {
-    return detail::predict<Scalar>(state(), {"phi", Argument(phi).view()}, {});
+  Prediction<Scalar> predict(const Phi& phi) const {
+    return detail::predict<Scalar>(gaussian(), {"phi", detail::InputArgument<Scalar>(phi).view()},
+                                   {});
   }
 
   /// For new rows whose noise variance is 1 / (beta * precision).
   template <class Phi, class Weight>
-  Prediction<Scalar> predict(const Eigen::DenseBase<Phi>& phi,
-                             const Precisions<Weight>& precisions) const {
-    return detail::predict<Scalar>(state(), {"phi", Argument(phi).view()},
+  Prediction<Scalar> predict(const Phi& phi, const Precisions<Weight>& precisions) const {
+    return detail::predict<Scalar>(gaussian(), {"phi", detail::InputArgument<Scalar>(phi).view()},
                                    detail::RowWeights<Real>(precisions));
   }
 
   /// The means alone, at O(M) a row.
   template <class Phi>
-  Vector<Scalar> predict_mean(const Eigen::DenseBase<Phi>& phi) const {
-    return detail::predict_mean<Scalar>(state(), {"phi", Argument(phi).view()});
+  Vector<Scalar> predict_mean(const Phi& phi) const {
+    return detail::predict_mean<Scalar>(gaussian(),
+                                        {"phi", detail::InputArgument<Scalar>(phi).view()});
   }
 
   /// For one point, given as a row or a column vector.
   template <class Phi>
-  PointPrediction<Scalar> predict_one(const Eigen::DenseBase<Phi>& phi,
-                                      Scalar row_precision = 1) const {
-    return detail::predict_point(state(), "phi", Argument(phi).as_row(), row_precision);
+  detail::IfData<Phi, PointPrediction<Scalar>> predict_one(const Phi& phi,
+                                                           Scalar row_precision = 1) const {
+    return detail::predict_point(gaussian(), "phi", Argument(phi).as_row(), row_precision);
   }
 
  private:
@@ -93,21 +89,21 @@ class Posterior {
   using Argument = detail::Argument<Scalar>;
 
   struct Shared {
-    explicit Shared(detail::WeightDistribution<Real> distribution)
-        : weights(std::move(distribution)), mean(weights.mean.template cast<Scalar>()) {
+    explicit Shared(detail::SpectralPosterior<Real> distribution)
+        : weights(std::move(distribution)), mean(weights.gaussian.mean.template cast<Scalar>()) {
       const detail::Frame<Real>& frame = weights.frame();
       for (Index j = 0; j < mean.size(); ++j) {
         if (std::isnormal(mean(j))) continue;
         // Underflow is harmless in a weight whose column adds nothing to the targets.
         const Real size = frame.scale(j) > 0 ? frame.raw_norms(j) / frame.scale(j) : 0;
         if (std::isfinite(mean(j)) &&
-            std::abs(weights.mean(j)) * size <= weights.unit * frame.data_epsilon)
+            std::abs(weights.gaussian.mean(j)) * size <= weights.gaussian.unit * frame.data_epsilon)
           continue;
         detail::fail("weight ", j, " is beyond the range of the scalar type");
       }
     }
 
-    detail::WeightDistribution<Real> weights;
+    detail::SpectralPosterior<Real> weights;
     Vector<Scalar> mean;
     detail::Lazy<Matrix<Scalar>> covariance;
     detail::Lazy<Matrix<Scalar>> precision;
@@ -119,14 +115,17 @@ class Posterior {
       : spectrum_(std::move(spectrum)),
         precisions_(precisions),
         shared_(std::make_shared<const Shared>(
-            detail::WeightDistribution<Real>(detail::Access::state(spectrum_), precisions.alpha(),
-                                             precisions.beta(), std::move(known_mean)))) {}
+            detail::SpectralPosterior<Real>(detail::Access::state(spectrum_), precisions.alpha(),
+                                            precisions.beta(), std::move(known_mean)))) {}
 
-  const detail::WeightDistribution<Real>& state() const { return shared_->weights; }
+  const detail::SpectralPosterior<Real>& state() const { return shared_->weights; }
+  const detail::Gaussian<Real>& gaussian() const { return state().gaussian; }
 
-  template <int Cols>
-  static auto narrow(const Eigen::Matrix<Real, Eigen::Dynamic, Cols>& values) {
-    return Eigen::Matrix<Scalar, Eigen::Dynamic, Cols>(values.template cast<Scalar>());
+  static Vector<Scalar> narrow(const Vector<Real>& values) {
+    return values.template cast<Scalar>();
+  }
+  static Matrix<Scalar> narrow(const Matrix<Real>& values) {
+    return values.template cast<Scalar>();
   }
 
   Spectrum<Scalar> spectrum_;
@@ -134,4 +133,12 @@ class Posterior {
   std::shared_ptr<const Shared> shared_;
 };
 
+namespace detail {
+
+template <class Scalar>
+GaussianFunction<Scalar> function_of(Access /*key*/, const Posterior<Scalar>& posterior) {
+  return {&Access::state(posterior).gaussian, nullptr};
+}
+
+}  // namespace detail
 }  // namespace evidence

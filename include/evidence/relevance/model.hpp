@@ -1,6 +1,9 @@
 #pragma once
 
-#include <evidence/relevance/detail/predict.hpp>
+// The model that `fit_ard`, `fit_groups` and `fit_rvm` return.
+
+#include <evidence/posterior/detail/covariance.hpp>
+#include <evidence/posterior/detail/predict.hpp>
 #include <evidence/relevance/state.hpp>
 #include <evidence/search/result.hpp>
 
@@ -31,23 +34,18 @@ class RelevancePosterior {
   }
 
   /// The function's value at phi = 0. It is 0 under `Intercept::none`.
-  Scalar intercept() const { return at_origin().first; }
-  Scalar intercept_variance() const { return at_origin().second; }
+  Scalar intercept() const { return static_cast<Scalar>(detail::intercept_of(weights())); }
+  Scalar intercept_variance() const {
+    return static_cast<Scalar>(detail::intercept_variance_of(weights()));
+  }
 
  private:
   friend struct detail::Access;
   using State = std::shared_ptr<const detail::RelevanceState<Scalar>>;
 
   RelevancePosterior(detail::Access /*key*/, State state) : state_(std::move(state)) {}
+  const detail::RelevanceState<Scalar>& state() const { return *state_; }
   const auto& weights() const { return state_->fit.weights; }
-
-  std::pair<Scalar, Scalar> at_origin() const {
-    const Matrix<Scalar> origin = Matrix<Scalar>::Zero(1, weights().mean.size());
-    std::pair<Scalar, Scalar> moments;
-    detail::predict_rows<Scalar>(weights(), {"phi", detail::view_of(origin)}, &moments.first,
-                                 &moments.second);
-    return moments;
-  }
 
   State state_;
 };
@@ -106,29 +104,28 @@ class RelevanceModel {
 
   /// PRML 7.90 and 7.91. A row of `x` is a sample, so a vector is N scalar inputs.
   template <class Inputs>
-  Prediction<Scalar> predict(const Eigen::DenseBase<Inputs>& x) const {
-    return predict_view(Argument(x).view(), {});
+  Prediction<Scalar> predict(const Inputs& x) const {
+    return predict_view(detail::InputArgument<Scalar>(x).view(), {});
   }
 
   /// For new rows whose noise variance is 1 / (beta * precision).
   template <class Inputs, class Weight>
-  Prediction<Scalar> predict(const Eigen::DenseBase<Inputs>& x,
-                             const Precisions<Weight>& precisions) const {
-    return predict_view(Argument(x).view(), detail::RowWeights<Real>(precisions));
+  Prediction<Scalar> predict(const Inputs& x, const Precisions<Weight>& precisions) const {
+    return predict_view(detail::InputArgument<Scalar>(x).view(),
+                        detail::RowWeights<Real>(precisions));
   }
 
   /// The means alone.
   template <class Inputs>
-  Vector<Scalar> predict_mean(const Eigen::DenseBase<Inputs>& x) const {
-    Vector<Scalar> means(x.rows());
-    fill(Argument(x).view(), means.data(), nullptr);
-    return means;
+  Vector<Scalar> predict_mean(const Inputs& x) const {
+    return detail::predict_mean<Scalar>(
+        fit().weights, {"X", detail::InputArgument<Scalar>(x).view(), &state_->basis});
   }
 
   /// For one point, given as a row or a column vector.
   template <class Input>
-  PointPrediction<Scalar> predict_one(const Eigen::DenseBase<Input>& x,
-                                      Scalar row_precision = 1) const {
+  detail::IfData<Input, PointPrediction<Scalar>> predict_one(const Input& x,
+                                                             Scalar row_precision = 1) const {
     return predict_row(Argument(x).as_row(), row_precision);
   }
 
@@ -162,31 +159,42 @@ class RelevanceModel {
   const State& state() const { return *state_; }
   const detail::RelevanceFit<Real>& fit() const { return state_->fit; }
 
-  void fill(const detail::View<Scalar>& x, Scalar* means, Scalar* latent_variances) const {
-    detail::predict_rows<Scalar>(fit().weights, {"X", x, &state_->basis}, means, latent_variances);
-  }
-
-  Prediction<Scalar> predict_view(const detail::View<Scalar>& x,
+  Prediction<Scalar> predict_view(const detail::InputView<Scalar>& x,
                                   const detail::RowWeights<Real>& precisions) const {
-    Vector<Scalar> means(x.rows);
-    Vector<Scalar> latent(x.rows);
-    fill(x, means.data(), latent.data());
-    return detail::with_noise(std::move(means), std::move(latent), fit().weights.noise_variance,
-                              precisions);
+    return detail::predict<Scalar>(fit().weights, {"X", x, &state_->basis}, precisions);
   }
 
   PointPrediction<Scalar> predict_row(const detail::View<Scalar>& x, Scalar precision) const {
-    detail::require_size("x", x.rows, 1, "rows");
-    detail::require_size("x", x.cols, state_->basis.input_size(), "entries");
-    detail::require_positive("the precision", precision);
-    Scalar mean = 0;
-    Scalar latent = 0;
-    fill(x, &mean, &latent);
-    const auto noise = static_cast<Scalar>(fit().weights.noise_variance / precision);
-    return detail::Access::make<PointPrediction<Scalar>>(mean, latent, latent + noise);
+    return detail::predict_point(fit().weights, state_->basis, x, precision);
   }
 
   std::shared_ptr<const State> state_;
 };
 
+namespace detail {
+
+template <class Scalar>
+GaussianFunction<Scalar> function_of(Access /*key*/, const RelevancePosterior<Scalar>& posterior) {
+  return {&Access::state(posterior).fit.weights, nullptr};
+}
+
+template <class Scalar>
+GaussianFunction<Scalar> function_of(Access /*key*/, const RelevanceModel<Scalar>& model) {
+  return {&Access::state(model).fit.weights, &Access::state(model).basis};
+}
+
+template <class Scalar>
+Score score_of(Access /*key*/, const RelevanceModel<Scalar>& model) {
+  const auto& fit = Access::state(model).fit;
+  Score score{fit.observations(), fit.log_evidence, fit.unbounded ? Score::unbounded : "",
+              fit.unpenalized};
+  if (fit.unpenalized.empty() && fit.alphas.minCoeff() == 0) {
+    score.refusal =
+        "its file does not say what its unpenalised columns were, and their flat prior leaves an "
+        "arbitrary constant in its evidence. Fit it again";
+  }
+  return score;
+}
+
+}  // namespace detail
 }  // namespace evidence

@@ -1,5 +1,8 @@
 #pragma once
 
+// A `RelevanceModel` as warnings, and as text.
+
+#include <evidence/posterior/detail/constant_warning.hpp>
 #include <evidence/relevance/model.hpp>
 #include <evidence/search/report.hpp>
 
@@ -12,69 +15,96 @@ namespace evidence {
 
 /// What a reader of this model should know, and what to try. Empty for a clean fit.
 template <class Scalar>
-std::vector<std::string> warnings(const RelevanceModel<Scalar>& model) {
-  std::vector<std::string> found;
+std::vector<Warning> diagnose(const RelevanceModel<Scalar>& model) {
+  using detail::text_of;
+  const auto& fit = detail::Access::state(model).fit;
+  std::vector<Warning> found;
   if (model.termination() == Termination::no_signal) {
     found.emplace_back(
-        "No signal: no column or group raises the evidence on its own, so all were pruned. If the "
-        "targets are not noise, try another basis or kernel width, or one alpha for all columns.");
+        WarningKind::no_signal,
+        "No signal: no column or group raises the evidence on its own, so all were pruned.",
+        "If the targets are not noise, try another basis or kernel width, or one alpha for all "
+        "columns.");
   }
   if (model.termination() == Termination::no_noise) {
     found.emplace_back(
-        "No noise: the mean passes through every target, so intervals have no width at the data. "
-        "If the targets are noisy, use fewer columns or more rows, or set a threshold.");
+        WarningKind::no_noise,
+        "No noise: the mean passes through every target, so intervals have no width at the data.",
+        "If the targets are noisy, use fewer columns or more rows, or hold beta at a known value.");
   }
-  const auto rows = static_cast<double>(detail::Access::state(model).fit.rows);
-  if (std::isfinite(model.beta()) && model.gamma() > 0.9 * rows) {
-    found.emplace_back(
-        "The mean all but interpolates: gamma is over 90% of the rows, so the noise may be far "
-        "underestimated. Use fewer columns, a wider kernel or a threshold.");
+  if (fit.fallback_threshold > 0) {
+    found.emplace_back(WarningKind::raised_threshold,
+                       text_of("The plain evidence fitted the noise, which leaves intervals far "
+                               "too narrow, so a threshold of ",
+                               fit.fallback_threshold, " was used instead."),
+                       "Set threshold to choose another.");
+  }
+  if (std::isfinite(model.beta()) && model.gamma() > 0.9 * static_cast<double>(fit.rows)) {
+    found.emplace_back(WarningKind::interpolation,
+                       "The mean all but interpolates: gamma is over 90% of the rows, so the noise "
+                       "may be far underestimated.",
+                       model.groups().empty()
+                           ? "Use fewer columns, a wider kernel or a threshold."
+                           : "Use fewer columns, or hold beta at a known value.");
   }
   if (model.termination() == Termination::iteration_limit) {
-    found.push_back(detail::text_of("Not converged after ", model.iterations(),
-                                    " iterations. Raise max_iterations or the tolerance."));
+    found.push_back(
+        detail::not_converged(model.iterations(), "Raise max_iterations or the tolerance."));
   }
   if (model.termination() == Termination::stopped) {
-    found.emplace_back("Stopped by the progress callback, so the evidence may be short of a peak.");
+    found.emplace_back(WarningKind::stopped,
+                       "Stopped by the progress callback, so the evidence may be short of a peak.",
+                       "");
   }
-  if (detail::Access::state(model).fit.unbounded) {
-    found.emplace_back(
-        "With a centered intercept and N - 1 independent active columns the evidence has no "
-        "maximum. Use a flat intercept.");
+  if (fit.unbounded) {
+    found.emplace_back(WarningKind::unbounded,
+                       "With a centered intercept and N - 1 independent active columns the "
+                       "evidence has no maximum.",
+                       "Use a flat intercept.");
   }
   if (!model.is_accurate()) {
-    found.push_back(detail::text_of(
-        "Few digits can be trusted: the relative error in the alphas, beta and the weights may be ",
-        model.estimated_error(),
-        ". The noise is near rounding, or the columns are all but collinear. Use a narrower "
-        "kernel, a wider scalar type, or statistics kept by the careful solver."));
+    found.emplace_back(
+        WarningKind::few_digits,
+        text_of("Few digits can be trusted: the relative error in the alphas, beta and the weights "
+                "may be ",
+                model.estimated_error(),
+                ". The noise is near rounding, or the columns are all but collinear."),
+        "Use a narrower kernel, a wider scalar type, or statistics kept by the careful solver.");
   }
+  detail::warn_of_constants(fit.weights, found);
   return found;
+}
+
+/// The same as sentences.
+template <class Scalar>
+std::vector<std::string> warnings(const RelevanceModel<Scalar>& model) {
+  return detail::texts_of(diagnose(model));
 }
 
 template <class Scalar>
 std::ostream& operator<<(std::ostream& out, const RelevanceModel<Scalar>& model) {
   const auto& state = detail::Access::state(model);
-  out << "rows          " << state.fit.rows << '\n';
+  const std::string intercept =
+      detail::text_of(" (intercept ", to_string(state.fit.intercept), ")");
+  detail::Printer printer(out);
+  printer.line("rows", state.fit.rows);
   if (state.relevance_vectors.cols() > 0) {
-    out << "vectors       " << state.relevance_vectors.rows();
+    printer.line("vectors", state.relevance_vectors.rows(), intercept);
   } else {
-    out << "weights       " << model.active().size() << " active of " << state.basis.size();
+    printer.line("weights", model.active().size(), " active of ", state.basis.size(), intercept);
   }
-  out << " (intercept " << to_string(state.fit.intercept) << ")\n";
-  if (state.kernel_width) out << "kernel width  " << *state.kernel_width << '\n';
-  out << "termination   " << to_string(model.termination()) << '\n'
-      << "beta          " << model.beta() << " (noise deviation " << 1 / std::sqrt(model.beta())
-      << ")\n"
-      << "gamma         " << model.gamma() << '\n'
-      << "log evidence  " << model.log_evidence() << '\n';
+  if (state.kernel_width) printer.line("kernel width", *state.kernel_width);
+  printer.line("termination", to_string(model.termination()));
+  printer.noise(model.beta());
+  printer.line("gamma", model.gamma());
+  printer.line("log evidence", model.log_evidence());
   for (const FittedGroup<Scalar>& group : state.groups) {
-    out << "group         " << group.name << ": alpha " << group.alpha;
-    if (!group.penalized) out << " (unpenalised)";
-    if (std::isinf(group.alpha)) out << " (pruned)";
-    out << ", gamma " << group.gamma << " of " << group.columns.size() << '\n';
+    printer.line("group", group.name, ": alpha ", group.alpha,
+                 group.penalized ? "" : " (unpenalised)",
+                 std::isinf(group.alpha) ? " (pruned)" : "", ", gamma ", group.gamma, " of ",
+                 group.columns.size());
   }
-  for (const std::string& note : warnings(model)) detail::write_note(out, note);
+  printer.warnings(diagnose(model));
   return out;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <evidence/posterior/detail/gaussian.hpp>
+#include <evidence/posterior/detail/score.hpp>
 #include <evidence/relevance/options.hpp>
 #include <evidence/search/options.hpp>
 
@@ -18,31 +20,11 @@ struct FittedGroup : Group {
 
 namespace detail {
 
-/// A Gaussian over M weights, of which p + u vary: p penalised ones, then u unpenalised. All is in
-/// the caller's units. The covariance of those that vary is
-///   root root' + E (I - seen seen') E',   E = [diag(prior_deviation); coupling],
-/// where the second term is the prior that is left in directions the data never saw. If there are
-/// none, `prior_deviation`, `seen` and `coupling` are empty.
-template <class Real>
-struct SparseWeights {
-  Vector<Real> mean;    ///< M
-  Vector<Real> centre;  ///< M + 1: the columns' means and the target's, or zero with no intercept
-  Vector<Real> centre_low;       ///< M + 1: what rounding took from them
-  std::vector<Index> active;     ///< p + u, in the order of the rows below
-  Matrix<Real> root;             ///< (p + u) x any
-  Vector<Real> prior_deviation;  ///< p
-  Matrix<Real> seen;             ///< p x rank, with orthonormal columns
-  Matrix<Real> coupling;         ///< u x p
-  Real noise_variance = 0;
-  Real centre_variance = 0;  ///< of the function's value at the centre
-  int threads = 0;
-  std::uint64_t memory_limit = default_memory_limit;
-};
-
 /// What a search leaves, in the caller's units.
 template <class Real>
 struct RelevanceFit {
-  SparseWeights<Real> weights;
+  /// The penalised weights come first among the active. The root holds all that the data saw.
+  Gaussian<Real> weights;
   Vector<Real> alphas;  ///< M
   Vector<Real> gammas;  ///< M
   Real beta = 0;
@@ -55,6 +37,13 @@ struct RelevanceFit {
   std::int64_t rows = 0;
   Real count = 0;        ///< N
   Real fingerprint = 0;  ///< of the targets
+  std::vector<ColumnSignature> unpenalized;
+  /// The threshold that stood in because the plain evidence fitted the noise, or else 0.
+  double fallback_threshold = 0;
+
+  Observations observations() const {
+    return {intercept, static_cast<double>(count), static_cast<double>(fingerprint)};
+  }
 };
 
 /// All that a `RelevanceModel` holds.

@@ -2,9 +2,12 @@
 
 #include <evidence/detail/memory.hpp>
 #include <evidence/detail/scaling.hpp>
+#include <evidence/posterior/detail/gaussian.hpp>
 #include <evidence/statistics/detail/summary.hpp>
 
+#include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 namespace evidence::detail {
@@ -17,13 +20,15 @@ void rotate_in(Matrix<Real>& lower, Real* row) {
   for (Index j = 0; j < lower.cols(); ++j) {
     if (row[j] == 0) continue;
     Real* column = &lower(0, j);
+    // The quotients must keep cosine^2 + sine^2 = 1, so a subnormal pair is scaled up first.
     const Real square = squared(column[j]) + squared(row[j]);
-    const Real length = square > tiny_square<Real> && std::isfinite(square)
-                            ? std::sqrt(square)
-                            : std::hypot(column[j], row[j]);
-    const Real cosine = column[j] / length;
-    const Real sine = row[j] / length;
-    column[j] = length;
+    const bool is_plain = square > tiny_square<Real> && std::isfinite(square);
+    const Real scale = is_plain ? 1 : unit_scale(std::max(std::abs(column[j]), std::abs(row[j])));
+    const Real length =
+        is_plain ? std::sqrt(square) : std::hypot(column[j] * scale, row[j] * scale);
+    const Real cosine = column[j] * scale / length;
+    const Real sine = row[j] * scale / length;
+    column[j] = is_plain ? length : length / scale;
     for (Index i = j + 1; i < size; ++i) {
       const Real old = column[i];
       column[i] = cosine * old + sine * row[i];
@@ -45,9 +50,12 @@ class OnlineState {
         sample_(data_.features, data_.options),
         intercept_(intercept),
         prior_mean_(std::move(prior_mean)),
-        factor_(data_.cols(), size()),
-        mean_(size()),
+        gaussian_(Gaussian<Real>::from_root(Vector<Real>(size()), filled<Real>(data_.cols(), 0),
+                                            Matrix<Real>(data_.cols(), size()), 0, 0)),
         row_(data_.cols()) {
+    gaussian_.root_is_inverse = true;
+    gaussian_.threads = data_.options.threads;
+    gaussian_.memory_limit = data_.options.memory_limit;
     const Matrix<Real> rows = data_.scatter.factor(Vector<Real>::Ones(data_.cols()));
     data_.scatter.square.setZero(data_.cols(), data_.cols());
     data_.scatter.loose.setZero(1, data_.cols());
@@ -64,7 +72,7 @@ class OnlineState {
   const Summary<Real>& data() const { return data_; }
   Intercept intercept() const { return intercept_; }
   const Vector<Real>& prior_mean() const { return prior_mean_; }
-  const Vector<Real>& mean() const { return mean_; }
+  const Gaussian<Real>& gaussian() const { return gaussian_; }
   Real alpha() const { return alpha_; }
   Real beta() const { return beta_; }
 
@@ -80,11 +88,11 @@ class OnlineState {
     Scatter<Real>& scatter = data_.scatter;
     if (!is_centred()) {
       row_ = std::sqrt(precision) * sample_.mean;
-      rotate_in(factor_, row_.data());
+      rotate_in(gaussian_.root, row_.data());
     }
     if (scatter.loose_count > 0) {
       row_ = scatter.loose.row(0).transpose();
-      if (is_centred()) rotate_in(factor_, row_.data());
+      if (is_centred()) rotate_in(gaussian_.root, row_.data());
       rotate_in(scatter.square, scatter.loose.data());
       scatter.loose_count = 0;
     }
@@ -93,6 +101,9 @@ class OnlineState {
 
   void discount(Real factor) {
     data_.discount(factor);
+    flush_subnormals(data_.scatter.square.data(), data_.scatter.square.size());
+    flush_subnormals(data_.mean.data(), data_.cols());
+    flush_subnormals(data_.mean_low.data(), data_.cols());
     set_precisions(alpha_, beta_);
   }
 
@@ -102,74 +113,43 @@ class OnlineState {
     if (!std::isnormal(root)) fail("alpha / beta is beyond the range of the scalar type");
     alpha_ = alpha;
     beta_ = beta;
-    factor_ = data_.scatter.square.leftCols(size());
+    gaussian_.root = data_.scatter.square.leftCols(size());
     for (Index j = 0; j < size(); ++j) {
       row_.setZero();
       row_(j) = root;
       row_(size()) = root * prior_mean_(j);
-      rotate_in(factor_, row_.data());
+      rotate_in(gaussian_.root, row_.data());
     }
     if (!is_centred()) {
       row_ = std::sqrt(data_.weight) * (data_.mean + data_.mean_low);
-      rotate_in(factor_, row_.data());
+      rotate_in(gaussian_.root, row_.data());
     }
     solve();
-  }
-
-  /// Overwrites phi with phi - centre.
-  void centre(Real* phi) const {
-    for (Index j = 0; j < size() && is_centred(); ++j) {
-      phi[j] = (phi[j] - data_.mean(j)) - data_.mean_low(j);
-    }
-  }
-
-  /// The function's value, given w'(phi - centre).
-  Real value_from(Real product) const {
-    return is_centred() ? data_.mean(size()) + (data_.mean_low(size()) + product) : product;
-  }
-
-  /// The function's value at phi = 0.
-  Real intercept_of(const Real* weights) const {
-    Real product = 0;
-    for (Index j = 0; j < size() && is_centred(); ++j) product -= weights[j] * data_.mean(j);
-    return value_from(product);
-  }
-
-  /// The variance of the function's value at the centre. A flat prior with no rows has no bound.
-  Real level_variance() const {
-    if (intercept_ != Intercept::flat) return 0;
-    return data_.weight > 0 ? 1 / data_.weight / beta_ : infinity<Real>;
-  }
-
-  /// x' S_N x = |L^-1 x|^2 / beta. Overwrites x.
-  Real quadratic(Real* x) const {
-    const Real deviation = 1 / std::sqrt(beta_);
-    Real sum = 0;
-    for (Index j = 0; j < size(); ++j) {
-      const Real* column = &factor_(0, j);
-      const Real solved = x[j] / column[j];
-      for (Index i = j + 1; i < size(); ++i) x[i] -= solved * column[i];
-      sum += squared(solved * deviation);
-    }
-    return sum;
-  }
-
-  /// Overwrites x with (L')^-1 x.
-  void back_substitute(Real* x) const {
-    for (Index j = size() - 1; j >= 0; --j) {
-      const Real* column = &factor_(0, j);
-      Real left = x[j];
-      for (Index i = j + 1; i < size(); ++i) left -= column[i] * x[i];
-      x[j] = left / column[j];
-    }
   }
 
  private:
   bool is_centred() const { return intercept_ != Intercept::none; }
 
+  /// What is left of a feature that has fallen silent shrinks with each discount. As a subnormal
+  /// number it would stop shrinking, and slow every later update many times over.
+  static void flush_subnormals(Real* values, Index count) {
+    for (Index i = 0; i < count; ++i) {
+      if (std::abs(values[i]) < std::numeric_limits<Real>::min()) values[i] = 0;
+    }
+  }
+
+  /// Brings the rest of the Gaussian up to date with its root.
   void solve() {
-    mean_ = factor_.row(size()).transpose();
-    back_substitute(mean_.data());
+    for (Index j = 0; j < size(); ++j) gaussian_.mean(j) = gaussian_.root(size(), j);
+    gaussian_.back_substitute(gaussian_.mean.data());
+    gaussian_.noise_variance = 1 / beta_;
+    gaussian_.unit = 1 / std::sqrt(beta_);
+    if (!is_centred()) return;
+    gaussian_.centre = data_.mean;
+    gaussian_.centre_low = data_.mean_low;
+    if (intercept_ != Intercept::flat) return;
+    // With no rows, a flat prior leaves the function's value without a bound.
+    gaussian_.centre_variance = data_.weight > 0 ? 1 / data_.weight / beta_ : infinity<Real>;
   }
 
   Summary<Real> data_;
@@ -178,8 +158,7 @@ class OnlineState {
   Vector<Real> prior_mean_;
   Real alpha_ = 0;
   Real beta_ = 0;
-  Matrix<Real> factor_;  ///< L, with y' below it
-  Vector<Real> mean_;
+  Gaussian<Real> gaussian_;  ///< whose root is L, with y' below it
   Vector<Real> row_;
 };
 

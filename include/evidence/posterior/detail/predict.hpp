@@ -1,8 +1,9 @@
 #pragma once
 
+// A Gaussian's predictions, row by row.
+
 #include <evidence/detail/threads.hpp>
 #include <evidence/posterior/detail/projection.hpp>
-#include <evidence/posterior/detail/weight_distribution.hpp>
 #include <evidence/posterior/prediction.hpp>
 #include <evidence/statistics/arguments.hpp>
 #include <evidence/statistics/detail/design.hpp>
@@ -12,116 +13,143 @@
 
 namespace evidence::detail {
 
+/// A Gaussian, and the basis that makes its rows from the caller's; null if they are given. An
+/// overload of `function_of(Access, model)` in this namespace, which returns one, opens the draws
+/// and the joint covariances to a kind of model.
+template <class Scalar>
+struct GaussianFunction {
+  const Gaussian<Work<Scalar>>* gaussian;
+  const AnyBasis<Scalar>* basis;
+
+  Design<Scalar> design(const InputView<Scalar>& x) const {
+    return {basis != nullptr ? "X" : "phi", x, basis};
+  }
+};
+
+/// `Result`, for the kinds of model that have such an overload.
+template <class Result, class Fitted>
+using IfGaussian =
+    decltype(function_of(Access{}, std::declval<const Fitted&>()), std::declval<Result (&)()>()());
+
 inline void fail_on_overflow(Index row) {
   fail("the prediction for row ", row, " (counted from 0) is beyond the range of the scalar type");
 }
 
-/// Fills `means`, and `latent_variances` unless it is null, a block of rows at a time.
-template <class Scalar, class Real>
-void predict_rows(const WeightDistribution<Real>& weights, const Design<Scalar>& design,
-                  Scalar* means, Scalar* latent_variances) {
-  const Decomposition<Real>& data = weights.data();
-  require_size(design.name(), design.cols(), weights.mean.size(), "columns");
-  const double splitting =
-      latent_variances == nullptr ? 0 : 2 * static_cast<double>(design.cols() * data.rank());
-  const Index threads =
-      threads_for(data.threads, static_cast<double>(design.rows()) * (design.cost() + splitting));
+/// Loads each block of a thread's share of the rows into `projection`, and calls
+/// visit(first, count) once its means are known to be finite.
+template <class Scalar, class Real, class Visit>
+void for_each_projected(const Gaussian<Real>& gaussian, Design<Scalar> design,
+                        Projection<Real>& projection, Index part, Index parts, const Visit& visit) {
   const Index block = Projection<Real>::block_rows(design.cols());
+  for_each_block(design.rows(), block, part, parts, [&](Index first, Index count) {
+    projection.load(design.block(first, count));
+    for (Index i = 0; i < count; ++i) {
+      const auto mean = static_cast<Scalar>(gaussian.mean_from(projection.products()(i)));
+      if (std::isfinite(mean)) continue;
+      design.check_block(first, count);
+      fail_on_overflow(first + i);
+    }
+    visit(first, count);
+  });
+}
+
+/// Fills `means`, and `latent_variances` unless it is null.
+template <class Scalar, class Real>
+void predict_rows(const Gaussian<Real>& gaussian, const Design<Scalar>& design, Scalar* means,
+                  Scalar* latent_variances) {
+  require_size(design.name(), design.cols(), gaussian.size(), "columns");
+  const Index products = gaussian.root.size() + gaussian.span.size() * gaussian.span.rank();
+  const double splitting = latent_variances == nullptr ? 0 : 2 * static_cast<double>(products);
+  const Index threads = threads_for(
+      gaussian.threads, static_cast<double>(design.rows()) * (design.cost() + splitting));
   in_parallel(threads, [&](Index part) {
-    Design<Scalar> rows = design;
-    Projection<Real> projection(data);
-    for_each_block(rows.rows(), block, part, threads, [&](Index first, Index count) {
-      const Matrix<Real>& centred = projection.centre(rows.block(first, count));
-      Vector<Real> sums = filled<Real>(centred.rows(), 0);
-      for (Index j = 0; j < centred.cols(); ++j) {
-        subtract_multiple(sums.data(), &centred(0, j), sums.size(), -weights.mean(j));
-      }
+    Projection<Real> projection(gaussian);
+    for_each_projected(gaussian, design, projection, part, threads, [&](Index first, Index count) {
       for (Index i = 0; i < count; ++i) {
-        means[first + i] = static_cast<Scalar>(weights.mean_from(sums(i)));
-        if (std::isfinite(means[first + i])) continue;
-        rows.check_block(first, count);
-        fail_on_overflow(first + i);
+        means[first + i] = static_cast<Scalar>(gaussian.mean_from(projection.products()(i)));
       }
       if (latent_variances == nullptr) return;
       projection.split();
-      shift_and_scale<Real>(sums.data(), projection.unseen().data(), sums.size(), 0,
-                            weights.unseen_variance);
-      for (Index i = 0; i < data.rank(); ++i) {
-        add_squares(sums, &projection.along()(0, i), weights.axis_variance(i));
-      }
+      const Vector<Real> variances = projection.variances();
       for (Index i = 0; i < count; ++i) {
-        if (std::isnan(sums(i))) fail_on_overflow(first + i);
-        latent_variances[first + i] = static_cast<Scalar>(weights.latent_variance_from(sums(i)));
+        if (std::isnan(variances(i))) fail_on_overflow(first + i);
+        latent_variances[first + i] = static_cast<Scalar>(variances(i));
       }
     });
   });
 }
 
 template <class Scalar, class Real>
-Vector<Scalar> predict_mean(const WeightDistribution<Real>& weights, const Design<Scalar>& design) {
+Vector<Scalar> predict_mean(const Gaussian<Real>& gaussian, const Design<Scalar>& design) {
   Vector<Scalar> means(design.rows());
-  predict_rows<Scalar>(weights, design, means.data(), nullptr);
+  predict_rows<Scalar>(gaussian, design, means.data(), nullptr);
   return means;
 }
 
-/// Adds noise of variance `noise` / precision to each row's latent variance.
+/// Adds normal noise of variance `noise` / precision to each row's latent variance.
 template <class Scalar, class Real>
 Prediction<Scalar> with_noise(Vector<Scalar> means, Vector<Scalar> latent, Real noise,
                               const RowWeights<Real>& precisions) {
   if (precisions.given())
     require_size("precisions", precisions.values.size(), means.size(), "rows");
-  Vector<Scalar> variances(means.size());
+  Vector<Scalar> noises(means.size());
   for (Index i = 0; i < means.size(); ++i) {
     if (precisions(i) == 0) fail("a new row's precision must be positive, but row ", i, " has 0");
-    variances(i) = latent(i) + static_cast<Scalar>(noise / precisions(i));
+    noises(i) = static_cast<Scalar>(noise / precisions(i));
   }
-  return Access::make<Prediction<Scalar>>(std::move(means), std::move(latent),
-                                          std::move(variances));
+  return Access::make<Prediction<Scalar>>(std::move(means), std::move(latent), std::move(noises),
+                                          infinity<double>);
 }
 
 template <class Scalar, class Real>
-Prediction<Scalar> predict(const WeightDistribution<Real>& weights, const Design<Scalar>& design,
+Prediction<Scalar> predict(const Gaussian<Real>& gaussian, const Design<Scalar>& design,
                            const RowWeights<Real>& precisions) {
   Vector<Scalar> means(design.rows());
   Vector<Scalar> latent(design.rows());
-  predict_rows(weights, design, means.data(), latent.data());
-  return with_noise(std::move(means), std::move(latent), weights.noise_variance, precisions);
+  predict_rows(gaussian, design, means.data(), latent.data());
+  return with_noise(std::move(means), std::move(latent), gaussian.noise_variance, precisions);
 }
 
-/// For one row of Phi. Allocates nothing up to 256 columns, once the eigenvectors are formed.
+/// For one row of Phi. Allocates nothing, once the eigenvectors and the `Scratch` are there.
 template <class Scalar, class Real>
-PointPrediction<Scalar> predict_point(const WeightDistribution<Real>& weights, const char* name,
+PointPrediction<Scalar> predict_point(const Gaussian<Real>& gaussian, const char* name,
                                       const View<Scalar>& phi, Scalar precision) {
   require_size(name, phi.rows, 1, "rows");
-  require_size(name, phi.cols, weights.mean.size(), "entries");
+  require_size(name, phi.cols, gaussian.size(), "entries");
   require_positive("the precision", precision);
-  Scratch<Real> room(phi.cols);
-  auto row = room.map();
-  for (Index j = 0; j < phi.cols; ++j) row(j) = phi(0, j);
-  const auto mean = static_cast<Scalar>(weights.mean_at(row));
-  const Real latent = weights.latent_variance_at(row);
-  if (!std::isfinite(mean) || std::isnan(latent)) {
+  const Moments<Real> f = moments_at(gaussian, [&](Index j) -> Real { return phi(0, j); });
+  const auto mean = static_cast<Scalar>(f.mean);
+  if (!std::isfinite(mean) || std::isnan(f.variance)) {
     require_finite(name, phi);
     fail_on_overflow(0);
   }
   return Access::make<PointPrediction<Scalar>>(
-      mean, static_cast<Scalar>(latent),
-      static_cast<Scalar>(latent + weights.noise_variance / precision));
+      mean, static_cast<Scalar>(f.variance),
+      static_cast<Scalar>(gaussian.noise_variance / precision), infinity<double>);
 }
 
-/// Calls use(phi) with the basis's values at one input, which live on the stack if they are few.
+/// Calls use(phi) with the basis's values at one input, which it keeps in a `Scratch`.
 template <class Scalar, class Use>
 auto with_features(const AnyBasis<Scalar>& basis, const View<Scalar>& x, const Use& use) {
   require_size("x", x.rows, 1, "rows");
   require_size("x", x.cols, basis.input_size(), "entries");
   Scratch<Scalar> input(x.cols);
   Scratch<Scalar> output(basis.size());
-  Eigen::Map<Matrix<Scalar>> row(input.map().data(), 1, x.cols);
-  Eigen::Map<Matrix<Scalar>> phi(output.map().data(), 1, basis.size());
+  Eigen::Map<Matrix<Scalar>> row(input.data(), 1, x.cols);
+  Eigen::Map<Matrix<Scalar>> phi(output.data(), 1, basis.size());
   for (Index j = 0; j < x.cols; ++j) row(0, j) = x(0, j);
   require_finite("x", x);
   basis.evaluate_into(row, phi);
   return use(view_of(phi));
+}
+
+/// For one input of a basis.
+template <class Scalar, class Real>
+PointPrediction<Scalar> predict_point(const Gaussian<Real>& gaussian, const AnyBasis<Scalar>& basis,
+                                      const View<Scalar>& x, Scalar precision) {
+  return with_features(basis, x, [&](const View<Scalar>& phi) {
+    return predict_point(gaussian, "the basis's value", phi, precision);
+  });
 }
 
 }  // namespace evidence::detail

@@ -2,12 +2,12 @@
 
 #include <evidence/detail/errors.hpp>
 #include <evidence/detail/scaling.hpp>
+#include <evidence/search/warning.hpp>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <functional>
-#include <string>
 #include <utility>
 #include <vector>
 
@@ -43,12 +43,13 @@ class ResidualChecks {
     // A smooth fit makes neighbouring residuals alternate, by about the mean leverage.
     const double alternation = 1.5 * (1 - freedom_ / rows_);
     const double excess = std::max(correlation_ - expected, -correlation_ - alternation);
+    // Under 0.3, error bars are off by less than a third; 3.5 deviations occur once in 2,000.
     is_correlated_ = excess > 0.3 && excess * std::sqrt(freedom_) > 3.5;
   }
 
   /// Levene's test on the quarters of the rows by `key`, as one of `tests` such tests. Its
   /// statistic is chi-squared with 3 degrees of freedom, which exceeds 16.3 once in 1,000.
-  void check_spread(const std::string& name, const Key& key, double tests) {
+  void check_spread(const Subject& subject, const Key& key, double tests) {
     constexpr double fewest_rows = 8;
     if (freedom_ < 2 * fewest_rows) return;
     const std::array<double, 3> cuts = quartiles(key);
@@ -74,33 +75,79 @@ class ResidualChecks {
       smallest = std::min(smallest, size);
       largest = std::max(largest, size);
     }
+    // Each factor of e in the number of tests moves that quantile by 2.2.
     const double bar = (16.3 + 2.2 * std::log(tests)) * (mean_square - mean * mean);
     if (between * freedom_ / rows_ > bar && largest > noise_ratio_ * smallest) {
       noise_ratio_ = largest / smallest;
-      uneven_along_ = name;
+      uneven_along_ = subject;
+      widest_ = largest;
     }
   }
 
-  std::vector<std::string> warnings() const {
-    std::vector<std::string> found;
-    if (is_correlated_) {
-      found.push_back(text_of(
-          "Correlated residuals: neighbouring rows have correlation ",
-          std::round(100 * correlation_) / 100,
-          ", where the model assumes independent noise. The error bars and the evidence cannot be "
-          "trusted. Try a richer basis, or add earlier targets as inputs."));
+  /// Finds the residuals far from the median, in units of a deviation that they cannot inflate.
+  /// `rows` are their numbers. Comes after `check_spread`, as uneven noise explains large ones.
+  void check_wild(const std::vector<Index>& rows) {
+    constexpr double fewest_rows = 10;
+    if (freedom_ < fewest_rows) return;
+    const double middle = median(residuals_);
+    std::vector<double> distances = residuals_;
+    for (double& distance : distances) distance = std::abs(distance - middle);
+    // A normal's deviation is 1.483 times its median distance, and 1.253 times its mean one.
+    const double deviation = std::max(1.483 * median(distances), is_uneven() ? 1.253 * widest_ : 0);
+    // Few rows give a poor deviation. With this limit, normal noise is flagged about once in 1,000.
+    const double limit = (6 + 600 / (freedom_ * std::sqrt(freedom_))) * deviation;
+    double wild_square = 0;
+    double square = 0;
+    for (std::size_t i = 0; i < distances.size(); ++i) {
+      square += squared(distances[i]);
+      if (!(distances[i] > limit)) continue;
+      wild_square += squared(distances[i]);
+      wild_rows_.push_back(rows[i]);
     }
-    if (noise_ratio_ >= 2) {
-      found.push_back(text_of(
-          "Uneven noise: the residuals' size varies by a factor of ",
-          std::round(10 * noise_ratio_) / 10, " with ", uneven_along_,
-          ", where the model assumes one beta. Intervals are too wide in some places and too "
-          "narrow in others. Give the rows precisions, or transform the target."));
+    // They must matter: a fifth of the variance widens every interval by over a tenth.
+    if (!(deviation > 0 && wild_square > square / 5)) wild_rows_.clear();
+  }
+
+  std::vector<Warning> warnings() const {
+    std::vector<Warning> found;
+    if (is_correlated_) {
+      found.emplace_back(
+          WarningKind::correlated_residuals,
+          text_of("Correlated residuals: neighbouring rows have correlation ",
+                  std::round(100 * correlation_) / 100,
+                  ", where the model assumes independent noise. The error bars and the evidence "
+                  "cannot be trusted."),
+          "Try a richer basis, add earlier targets as inputs, or give fit_additive a walk term "
+          "over the rows' time or order.");
+    }
+    if (is_uneven()) {
+      found.emplace_back(WarningKind::uneven_noise,
+                         text_of("Uneven noise: the residuals' size varies by a factor of ",
+                                 std::round(10 * noise_ratio_) / 10, " with "),
+                         uneven_along_,
+                         ", which the model's noise does not follow. Intervals are too wide in "
+                         "some places and too narrow in others.",
+                         "Give the rows precisions, transform the target, or learn the noise with "
+                         "Noise::uneven of fit_additive.");
+    }
+    if (!wild_rows_.empty()) {
+      found.emplace_back(WarningKind::wild_rows, "Wild rows: the target is far from the fit in ",
+                         Subject::of_rows(wild_rows_),
+                         ". Such rows pull the weights, and widen every interval.",
+                         "Check them, or discount them with Noise::robust of fit_additive.");
     }
     return found;
   }
 
  private:
+  bool is_uneven() const { return noise_ratio_ >= 2; }
+
+  static double median(std::vector<double> values) {
+    const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
+    std::nth_element(values.begin(), middle, values.end());
+    return *middle;
+  }
+
   /// From about a thousand rows at most. Rows that tie stay in one quarter.
   std::array<double, 3> quartiles(const Key& key) const {
     std::vector<double> sample;
@@ -117,7 +164,9 @@ class ResidualChecks {
   double correlation_ = 0;
   bool is_correlated_ = false;
   double noise_ratio_ = 1;
-  std::string uneven_along_;
+  double widest_ = 0;  ///< the mean size of the residuals in the noisiest quarter
+  Subject uneven_along_;
+  std::vector<Index> wild_rows_;
 };
 
 }  // namespace evidence::detail

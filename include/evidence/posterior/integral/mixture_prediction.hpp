@@ -35,27 +35,27 @@ class MixturePrediction : private Prediction<Scalar> {
 
   /// The density at t, which has a value for each point.
   template <class Values>
-  Vector<Scalar> density(const Eigen::DenseBase<Values>& t) const {
+  Vector<Scalar> density(const Values& t) const {
     return evaluate(Quantity::target, Function::density, Argument(t).as_column());
   }
   template <class Values>
-  Vector<Scalar> log_density(const Eigen::DenseBase<Values>& t) const {
+  Vector<Scalar> log_density(const Values& t) const {
     return evaluate(Quantity::target, Function::log_density, Argument(t).as_column());
   }
 
   /// The probability of a target no greater than t.
   template <class Values>
-  Vector<Scalar> cdf(const Eigen::DenseBase<Values>& t) const {
+  Vector<Scalar> cdf(const Values& t) const {
     return evaluate(Quantity::target, Function::cdf, Argument(t).as_column());
   }
 
   /// The same for the function's value.
   template <class Values>
-  Vector<Scalar> latent_density(const Eigen::DenseBase<Values>& t) const {
+  Vector<Scalar> latent_density(const Values& t) const {
     return evaluate(Quantity::latent, Function::density, Argument(t).as_column());
   }
   template <class Values>
-  Vector<Scalar> latent_cdf(const Eigen::DenseBase<Values>& t) const {
+  Vector<Scalar> latent_cdf(const Values& t) const {
     return evaluate(Quantity::latent, Function::cdf, Argument(t).as_column());
   }
 
@@ -103,9 +103,7 @@ class MixturePrediction : private Prediction<Scalar> {
 
   Vector<Scalar> evaluate(Quantity quantity, Function function,
                           const detail::View<Scalar>& t) const {
-    detail::require_size("t", t.cols, 1, "columns");
-    detail::require_size("t", t.rows, size(), "rows");
-    detail::require_finite("t", t.map());
+    detail::require_targets(t, size());
     const Real log_unit = std::log(rows_->mixture().unit());
     Vector<Scalar> values(size());
     rows_->visit(quantity, [&](Index i, const Row& row) {
@@ -130,17 +128,16 @@ class MixturePredictor {
  public:
   /// For each row of `phi`.
   template <class Phi>
-  MixturePrediction<Scalar> predict(const Eigen::DenseBase<Phi>& phi) const {
+  MixturePrediction<Scalar> predict(const Phi& phi) const {
     return Access::make<MixturePrediction<Scalar>>(
-        mixture_, Design<Scalar>("phi", Argument<Scalar>(phi).view()), RowWeights<Real>());
+        mixture_, Design<Scalar>("phi", InputArgument<Scalar>(phi).view()), RowWeights<Real>());
   }
 
   /// For new rows whose noise variance is 1 / (beta * precision).
   template <class Phi, class Weight>
-  MixturePrediction<Scalar> predict(const Eigen::DenseBase<Phi>& phi,
-                                    const Precisions<Weight>& precisions) const {
+  MixturePrediction<Scalar> predict(const Phi& phi, const Precisions<Weight>& precisions) const {
     return Access::make<MixturePrediction<Scalar>>(
-        mixture_, Design<Scalar>("phi", Argument<Scalar>(phi).view()),
+        mixture_, Design<Scalar>("phi", InputArgument<Scalar>(phi).view()),
         RowWeights<Real>(precisions));
   }
 

@@ -28,7 +28,7 @@ class WeightLaplace {
   /// The inverse of the Hessian there.
   Matrix<Scalar> covariance() const {
     Matrix<Scalar> result = plug_in_.covariance();
-    const Vector<Scalar> u = stretch_.mean.template cast<Scalar>();
+    const Vector<Scalar> u = stretch_.gaussian.mean.template cast<Scalar>();
     for (Index j = 0; j < u.size(); ++j) result.col(j) += u * u(j);
     return result;
   }
@@ -42,15 +42,15 @@ class WeightLaplace {
 
   /// A Gaussian for each row of `phi`, with noise of variance 1 / beta().
   template <class Phi>
-  Prediction<Scalar> predict(const Eigen::DenseBase<Phi>& phi) const {
-    return predict_rows(detail::Argument<Scalar>(phi).view(), {});
+  Prediction<Scalar> predict(const Phi& phi) const {
+    return predict_rows(detail::InputArgument<Scalar>(phi).view(), {});
   }
 
   /// For new rows whose noise variance is 1 / (beta * precision).
   template <class Phi, class Weight>
-  Prediction<Scalar> predict(const Eigen::DenseBase<Phi>& phi,
-                             const Precisions<Weight>& precisions) const {
-    return predict_rows(detail::Argument<Scalar>(phi).view(), detail::RowWeights<Real>(precisions));
+  Prediction<Scalar> predict(const Phi& phi, const Precisions<Weight>& precisions) const {
+    return predict_rows(detail::InputArgument<Scalar>(phi).view(),
+                        detail::RowWeights<Real>(precisions));
   }
 
  private:
@@ -65,30 +65,31 @@ class WeightLaplace {
         log_evidence_(static_cast<Scalar>(density.log_evidence(mode))) {}
 
   /// The posterior for a made-up target, whose mean is `factor` times S_N w.
-  detail::WeightDistribution<Real> stretched(Real factor) const {
+  detail::SpectralPosterior<Real> stretched(Real factor) const {
     const auto& weights = detail::Access::state(plug_in_);
     detail::SpectrumState<Real> spectrum = weights.spectrum;
     detail::Target<Real> target;
     target.exponent = spectrum.target->exponent;
-    target.components = spectrum.target->components.cwiseProduct(weights.axis_variance * factor);
+    target.components =
+        spectrum.target->components.cwiseProduct(weights.gaussian.axis_variance * factor);
     spectrum.target = std::make_shared<const detail::Target<Real>>(std::move(target));
     return {std::move(spectrum), alpha(), beta()};
   }
 
-  Prediction<Scalar> predict_rows(const detail::View<Scalar>& phi,
+  Prediction<Scalar> predict_rows(const detail::InputView<Scalar>& phi,
                                   const detail::RowWeights<Real>& precisions) const {
-    const auto& weights = detail::Access::state(plug_in_);
+    const auto& weights = detail::Access::state(plug_in_).gaussian;
     const detail::Design<Scalar> design("phi", phi);
     Vector<Scalar> means(phi.rows);
     Vector<Scalar> latent(phi.rows);
     detail::predict_rows(weights, design, means.data(), latent.data());
-    latent += detail::predict_mean(stretch_, design).cwiseAbs2();
+    latent += detail::predict_mean(stretch_.gaussian, design).cwiseAbs2();
     return detail::with_noise(std::move(means), std::move(latent), weights.noise_variance,
                               precisions);
   }
 
   Posterior<Scalar> plug_in_;
-  detail::WeightDistribution<Real> stretch_;  ///< its mean is u, and the covariance is S_N + u u'
+  detail::SpectralPosterior<Real> stretch_;  ///< its mean is u, and the covariance is S_N + u u'
   Scalar log_evidence_;
 };
 

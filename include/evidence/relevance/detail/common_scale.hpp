@@ -1,6 +1,5 @@
 #pragma once
 
-#include <evidence/posterior/detail/weight_distribution.hpp>
 #include <evidence/relevance/detail/columns.hpp>
 #include <evidence/search/maximizer.hpp>
 
@@ -59,6 +58,13 @@ class CommonScale {
 
   /// The eigenvectors of Phi'Phi.
   Matrix<Real> directions() const { return data().directions->matrix(); }
+
+  /// The eigenvalues of Phi'Phi over alpha: the prior variance of the fitted values along each.
+  Vector<Real> prior_variances() const {
+    return tabulate(data().rank(), [&](Index i) {
+      return std::ldexp(data().eigenvalues(i) / best().alpha, spectrum_.beta_exponent());
+    });
+  }
 
   /// The posterior deviation along each of them.
   Vector<Real> deviations() const {

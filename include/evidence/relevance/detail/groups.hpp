@@ -4,6 +4,7 @@
 #include <evidence/relevance/state.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <string>
 #include <utility>
@@ -54,6 +55,12 @@ RelevanceState<Scalar> group_state(AnyBasis<Scalar> basis, const Columns<Work<Sc
     for (const Index j : group.columns) {
       alpha = std::min(alpha, state.fit.alphas(j));
       gamma += state.fit.gammas(j);
+    }
+    // A column that never varied keeps its group's prior, if that is proper and in its own units.
+    const Real deviation = group.penalized && !options.standardize ? 1 / std::sqrt(alpha) : 0;
+    for (const Index j : group.columns) {
+      if (columns.frame.scale(j) != 0 || std::isinf(alpha)) continue;
+      state.fit.weights.constants.push_back({j, deviation});
     }
     state.groups.push_back({group, static_cast<Scalar>(alpha), static_cast<Scalar>(gamma)});
   }

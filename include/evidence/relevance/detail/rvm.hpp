@@ -150,7 +150,7 @@ class KernelMachine {
 
   /// Renumbers the fit over these columns, among which the active ones come first.
   static void keep_only(const std::vector<Index>& kept, RelevanceFit<Real>& fit) {
-    SparseWeights<Real>& weights = fit.weights;
+    Gaussian<Real>& weights = fit.weights;
     const Index features = weights.mean.size();
     for (Vector<Real>* values :
          {&fit.alphas, &fit.gammas, &weights.mean, &weights.centre, &weights.centre_low}) {

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -94,20 +95,20 @@ class StepCounter {
 /// Given the penalised weights w, the unpenalised ones are the least-squares fit of t - Phi w, with
 /// its usual error. Appends them to `weights`, whose mean is over the active weights alone.
 template <class Real>
-void append_unpenalized(const Span<Real>& flat, Real beta, SparseWeights<Real>& weights) {
+void append_unpenalized(const Span<Real>& flat, Real beta, Gaussian<Real>& weights) {
   const Index penalized = count_of(weights.active);
   const Index rank = weights.root.cols();
   Vector<Real> mean = flat.weights_for(flat.coordinates().cols() - 1);
   Matrix<Real> root = Matrix<Real>::Zero(penalized + flat.size(), rank + flat.size());
   root.topLeftCorner(penalized, rank) = weights.root;
   root.bottomRightCorner(flat.size(), flat.size()) = flat.inverse() / std::sqrt(beta);
-  weights.coupling.resize(flat.size(), weights.prior_deviation.size());
+  weights.span.coupling.resize(flat.size(), weights.span.scale.size());
   for (Index j = 0; j < penalized; ++j) {
     const Vector<Real> overlap = flat.weights_for(item(weights.active, j));
     mean -= overlap * weights.mean(j);
     for (Index i = 0; i < rank; ++i) root.col(i).tail(flat.size()) -= overlap * root(j, i);
-    if (weights.coupling.cols() > 0)
-      weights.coupling.col(j) = overlap * -weights.prior_deviation(j);
+    if (weights.span.coupling.cols() > 0)
+      weights.span.coupling.col(j) = overlap * -weights.span.scale(j);
   }
   weights.root = std::move(root);
   weights.mean.conservativeResize(penalized + flat.size());
@@ -117,30 +118,32 @@ void append_unpenalized(const Span<Real>& flat, Real beta, SparseWeights<Real>& 
 
 /// The posterior over the active weights alone, in internal units.
 template <class Real>
-SparseWeights<Real> internal_weights(const Solution<Real>& solution, const Span<Real>* flat) {
+Gaussian<Real> internal_weights(const Solution<Real>& solution, const Span<Real>* flat) {
   const CommonScale<Real>& scale = solution.scale;
-  SparseWeights<Real> weights;
+  Gaussian<Real> weights;
   if (!std::isinf(scale.alpha())) {
     weights.active = solution.active;
     weights.mean = scale.mean().cwiseProduct(solution.deviations);
     weights.root = scale.directions();
     if (weights.root.cols() < weights.root.rows()) {
-      weights.seen = weights.root;
-      weights.prior_deviation = solution.deviations / std::sqrt(scale.alpha());
+      weights.span.is_complete = false;
+      weights.span.directions = std::make_shared<DenseDirections<Real>>(weights.root);
+      weights.span.eigenvalues = scale.prior_variances();
+      weights.span.scale = solution.deviations / std::sqrt(scale.alpha());
     }
     const Vector<Real> along = scale.deviations();
     for (Index i = 0; i < along.size(); ++i) {
       weights.root.col(i) = weights.root.col(i).cwiseProduct(solution.deviations) * along(i);
     }
   }
-  weights.coupling.resize(0, weights.prior_deviation.size());
+  weights.span.coupling.resize(0, weights.span.scale.size());
   if (flat != nullptr) append_unpenalized(*flat, scale.beta(), weights);
   return weights;
 }
 
 /// To first order, what the rounding of a Gram matrix does to the residual and to the weights.
 template <class Real>
-Real error_from_gram(const Columns<Real>& columns, const SparseWeights<Real>& internal, Real beta) {
+Real error_from_gram(const Columns<Real>& columns, const Gaussian<Real>& internal, Real beta) {
   if (columns.gram_error == 0 || std::isinf(beta)) return 0;
   Real size = columns.norms(columns.features());
   Real variance = 0;
@@ -150,6 +153,42 @@ Real error_from_gram(const Columns<Real>& columns, const SparseWeights<Real>& in
     variance += squared(norm * internal.root.row(i).norm());
   }
   return columns.gram_error * beta * (squared(size) / columns.frame.freedom + variance);
+}
+
+/// Gives the span of these internal weights the sizes that it judges rounding by.
+template <class Real>
+void measure_span(const Columns<Real>& columns, Gaussian<Real>& internal) {
+  const Frame<Real>& frame = columns.frame;
+  DataSpan<Real>& span = internal.span;
+  // A z made of the caller's weights is the internal one over the target's scale.
+  const Real unit = 1 / columns.target_scale();
+  const auto in_z = [&](const auto& size_of) {
+    return tabulate(span.size(), [&](Index j) {
+      const auto coupled = [&](Index i) {
+        return std::abs(span.coupling(i, j)) * size_of(item(internal.active, span.size() + i));
+      };
+      const Real own = span.scale(j) * size_of(item(internal.active, j));
+      return (own + sum_over(span.coupling.rows(), coupled)) * unit;
+    });
+  };
+  span.column_norms = in_z([&](Index j) { return frame.raw_norms(j); });
+  span.offsets = in_z([&](Index j) { return std::abs(frame.centre(j)) * frame.scale(j); });
+  for (Real& value : span.eigenvalues) value = value * unit * unit;
+  span.centre_leverage = 1 / frame.weight;
+  span.rounding = span_rounding(frame.rounding(), columns.gram_error);
+}
+
+template <class Real>
+std::vector<ColumnSignature> signatures_of(const Columns<Real>& columns, const Span<Real>& flat) {
+  std::vector<ColumnSignature> signatures;
+  const Index target = columns.features();
+  for (const Index j : flat.generators()) {
+    const Real cross = dot(&flat.coordinates()(0, j), &flat.coordinates()(0, target), flat.size());
+    const Real correlation = cross == 0 ? 0 : cross / columns.norms(j) / columns.norms(target);
+    signatures.push_back({static_cast<double>(columns.norms(j) / columns.frame.scale(j)),
+                          static_cast<double>(correlation)});
+  }
+  return signatures;
 }
 
 /// Keeps a finite, non-zero value from passing for a boundary. The model refuses either extreme.
@@ -166,8 +205,10 @@ RelevanceFit<Real> finish(const Columns<Real>& columns, const Solution<Real>& so
   const CommonScale<Real>& scale = solution.scale;
   const Real target_scale = columns.target_scale();
   RelevanceFit<Real> fit;
-  SparseWeights<Real>& weights = fit.weights = internal_weights(solution, flat);
+  Gaussian<Real>& weights = fit.weights = internal_weights(solution, flat);
   fit.estimated_error = scale.estimated_error() + error_from_gram(columns, weights, scale.beta());
+  measure_span(columns, weights);
+  if (flat != nullptr) fit.unpenalized = signatures_of(columns, *flat);
   const Index penalized = count_of(weights.active) - (flat != nullptr ? flat->size() : 0);
   const Vector<Real> gammas = scale.gammas();
   Vector<Real> mean = columns.prior_mean;
@@ -180,12 +221,12 @@ RelevanceFit<Real> finish(const Columns<Real>& columns, const Solution<Real>& so
     mean(j) += weights.mean(i) * unit;
     weights.root.row(i) *= unit;
     if (i >= penalized) {
-      weights.coupling.row(i - penalized) *= unit;
+      weights.span.coupling.row(i - penalized) *= unit;
       fit.alphas(j) = 0;
       fit.gammas(j) = 1;
       continue;
     }
-    if (weights.prior_deviation.size() > 0) weights.prior_deviation(i) *= unit;
+    if (weights.span.scale.size() > 0) weights.span.scale(i) *= unit;
     const Real root_alpha = std::sqrt(scale.alpha()) / solution.deviations(i);
     fit.alphas(j) = off_zero(squared(root_alpha * (columns.prior_unit(j) * target_scale)));
     fit.gammas(j) = gammas(i);

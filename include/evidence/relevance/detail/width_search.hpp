@@ -1,6 +1,6 @@
 #pragma once
 
-#include <evidence/relevance/detail/predict.hpp>
+#include <evidence/posterior/detail/predict.hpp>
 #include <evidence/relevance/detail/rvm.hpp>
 
 #include <algorithm>

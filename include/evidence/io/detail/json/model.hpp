@@ -118,15 +118,15 @@ EvidenceResult<Scalar> read_result(const Field& field, const Spectrum<Scalar>& s
 
 /// m_N is stored to keep its bits, but must be what the spectrum, alpha and beta give.
 template <class Real>
-void check_weights(const Field& field, const WeightDistribution<Real>& weights) {
+void check_weights(const Field& field, const SpectralPosterior<Real>& weights) {
   const Decomposition<Real>& data = weights.data();
   const Target<Real>& target = *weights.spectrum.target;
   const Vector<Real> expected = data.caller_weights_at(target, weights.point.ratio());
   const Real norm = safe_norm(data.weights_at(target.components, weights.point.ratio()));
   for (Index j = 0; j < expected.size(); ++j) {
-    const Real size = norm * data.frame.scale(j) * weights.unit + std::abs(expected(j));
+    const Real size = norm * data.frame.scale(j) * weights.gaussian.unit + std::abs(expected(j));
     const Real room = agreement(data) * (size + tiny_square<Real>);
-    if (!std::isfinite(expected(j)) || std::abs(weights.mean(j) - expected(j)) > room) {
+    if (!std::isfinite(expected(j)) || std::abs(weights.gaussian.mean(j) - expected(j)) > room) {
       field.at(j).must_be(text_of(expected(j), " to agree with alpha, beta and the spectrum"));
     }
   }
@@ -139,9 +139,9 @@ struct Format<Model<T>> {
   static constexpr const char* kind = "model";
 
   static void write(const Model<Scalar>& model, Json& out) {
-    const WeightDistribution<Real>& weights = Access::state(model.posterior());
+    const SpectralPosterior<Real>& weights = Access::state(model.posterior());
     out["basis"] = write_basis(model.basis());
-    out["weights"] = numbers(weights.mean);
+    out["weights"] = numbers(weights.gaussian.mean);
     out["result"] = write_result(model.result());
     out["spectrum"] = write_spectrum(weights.spectrum);
   }

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <evidence/io/detail/json/gaussian.hpp>
 #include <evidence/io/detail/json/model.hpp>
 #include <evidence/relevance/detail/groups.hpp>
 #include <evidence/relevance/kernels.hpp>
 #include <evidence/relevance/model.hpp>
 
 #include <cmath>
-#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <utility>
@@ -14,40 +14,23 @@
 
 namespace evidence::detail::json {
 
+/// The alphas tell which columns are active, and how many of those are penalised.
 template <class Real>
-Json write_covariance(const SparseWeights<Real>& weights) {
-  Json out;
-  out["active"] = weights.active;
-  out["root"] = rows_of(view_of(weights.root));
-  if (weights.prior_deviation.size() > 0) {
-    out["prior_deviation"] = numbers(weights.prior_deviation);
-    out["seen"] = rows_of(view_of(weights.seen).transposed());
-    out["coupling"] = rows_of(view_of(weights.coupling));
-  }
-  return out;
-}
-
-/// Needs the alphas, which tell what is active.
-template <class Real>
-void read_covariance(const Field& field, const Vector<Real>& alphas, SparseWeights<Real>& weights) {
-  weights.active = field["active"].indices(alphas.size() - 1);
-  std::vector<int> listed(static_cast<std::size_t>(alphas.size()));
-  for (const Index j : weights.active) ++item(listed, j);
-  for (Index j = 0; j < alphas.size(); ++j) {
-    if (item(listed, j) == (std::isinf(alphas(j)) ? 0 : 1)) continue;
+void check_active(const Field& field, const Vector<Real>& alphas, const Gaussian<Real>& weights) {
+  Index unlisted =
+      sum_over(alphas.size(), [&](Index j) -> Index { return !std::isinf(alphas(j)); });
+  for (const Index j : weights.active) unlisted -= std::isinf(alphas(j)) ? alphas.size() + 1 : 1;
+  if (unlisted != 0) {
     field["active"].refuse("must list each column with a finite alpha once, and no other");
   }
-  const Index active = count_of(weights.active);
-  const Field root = field["root"];
-  weights.root = root.matrix<Real>(active, root.size() > 0 ? root.at(0).size() : 0);
   if (!field.has("prior_deviation")) return;
-
   Index penalized = 0;
-  while (penalized < active && alphas(item(weights.active, penalized)) > 0) ++penalized;
-  weights.prior_deviation = field["prior_deviation"].vector<Real>(penalized, not_negative);
-  weights.coupling = field["coupling"].matrix<Real>(active - penalized, penalized);
-  const Field seen = field["seen"];
-  weights.seen = read_orthonormal(seen, seen.size(), penalized, static_cast<Real>(1e-3));
+  while (penalized < weights.active_count() && alphas(weights.active_column(penalized)) > 0) {
+    ++penalized;
+  }
+  if (weights.span.size() != penalized) {
+    field["prior_deviation"].refuse("must have an entry for each penalised active column");
+  }
 }
 
 template <class Real>
@@ -56,11 +39,11 @@ void write_fit(const RelevanceFit<Real>& fit, Json& out) {
   out["rows"] = fit.rows;
   out["count"] = number(fit.count);
   out["fingerprint"] = number(fit.fingerprint);
-  out["weights"] = numbers(fit.weights.mean);
-  out["center"] = numbers(fit.weights.centre);
-  out["center_remainder"] = numbers(fit.weights.centre_low);
-  out["center_variance"] = number(fit.weights.centre_variance);
-  out["covariance"] = write_covariance(fit.weights);
+  write_gaussian(fit.weights, out);
+  for (const ColumnSignature& column : fit.unpenalized) {
+    out["unpenalized_columns"].push_back(
+        {{"norm", number(column.norm)}, {"correlation", number(column.correlation)}});
+  }
   Json& result = out["result"];
   result["alphas"] = numbers(fit.alphas);
   result["gammas"] = numbers(fit.gammas);
@@ -70,6 +53,7 @@ void write_fit(const RelevanceFit<Real>& fit, Json& out) {
   result["iterations"] = fit.iterations;
   result["estimated_error"] = number(fit.estimated_error);
   result["unbounded"] = fit.unbounded;
+  if (fit.fallback_threshold > 0) result["fallback_threshold"] = fit.fallback_threshold;
 }
 
 template <class Real>
@@ -91,16 +75,19 @@ RelevanceFit<Real> read_fit(const Field& document, Index size, const LoadOptions
   if (fit.termination == Termination::no_noise && !std::isinf(fit.beta)) {
     result["beta"].must_be("\"inf\" under no_noise");
   }
+  if (result.has("fallback_threshold")) {
+    fit.fallback_threshold = result["fallback_threshold"].number<double>(not_negative);
+  }
 
-  SparseWeights<Real>& weights = fit.weights;
-  weights.mean = document["weights"].vector<Real>(size);
-  weights.centre = document["center"].vector<Real>(size + 1);
-  weights.centre_low = document["center_remainder"].vector<Real>(size + 1);
-  weights.centre_variance = document["center_variance"].number<Real>(not_negative);
-  weights.noise_variance = 1 / fit.beta;
-  weights.threads = options.threads;
-  weights.memory_limit = options.memory_limit;
-  read_covariance(document["covariance"], fit.alphas, weights);
+  fit.weights = read_gaussian<Real>(document, size, options);
+  fit.weights.noise_variance = 1 / fit.beta;
+  check_active(document["covariance"], fit.alphas, fit.weights);
+  if (!document.has("unpenalized_columns")) return fit;
+  const Field columns = document["unpenalized_columns"];
+  for (Index i = 0; i < columns.size(); ++i) {
+    fit.unpenalized.push_back({columns.at(i)["norm"].number<double>(extended_not_negative),
+                               columns.at(i)["correlation"].number<double>()});
+  }
   return fit;
 }
 

@@ -2,7 +2,7 @@
 
 // The joint density of the targets and the logs of those precisions that are not held.
 
-#include <evidence/posterior/detail/integral/stirling.hpp>
+#include <evidence/posterior/detail/stirling.hpp>
 #include <evidence/search/detail/global_search.hpp>
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <evidence/posterior/detail/integral/quadrature.hpp>
-#include <evidence/posterior/detail/integral/tail.hpp>
+#include <evidence/posterior/detail/tail.hpp>
 #include <evidence/posterior/integral/hyperprior.hpp>
 
 #include <algorithm>

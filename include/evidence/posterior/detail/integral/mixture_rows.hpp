@@ -2,6 +2,7 @@
 
 #include <evidence/posterior/detail/integral/mixture.hpp>
 #include <evidence/posterior/detail/predict.hpp>
+#include <evidence/posterior/detail/spectral_posterior.hpp>
 
 #include <cmath>
 #include <functional>
@@ -19,7 +20,7 @@ template <class Real>
 class MixtureRows {
  public:
   template <class Scalar>
-  MixtureRows(std::shared_ptr<const Mixture<Real>> mixture, Design<Scalar> design,
+  MixtureRows(std::shared_ptr<const Mixture<Real>> mixture, const Design<Scalar>& design,
               RowWeights<Real> precisions)
       : mixture_(std::move(mixture)), precisions_(std::move(precisions)) {
     require_size(design.name(), design.cols(), data().frame.features(), "columns");
@@ -30,15 +31,12 @@ class MixtureRows {
     prior_means_.resize(design.rows());
     Vector<Real> prior_mean = target().prior_mean;
     if (prior_mean.size() == 0) prior_mean.setZero(design.cols());
-    Projection<Real> projection(data());
-    Vector<Real> sums;
-    const Index block = Projection<Real>::block_rows(design.cols());
-    for_each_block(size(), block, 0, 1, [&](Index first, Index count) {
-      sums.noalias() = projection.centre(design.block(first, count)) * prior_mean;
-      if (!sums.allFinite()) design.check_block(first, count);
+    const Gaussian<Real> gaussian = gaussian_about(mixture_->spectrum, std::move(prior_mean));
+    Projection<Real> projection(gaussian);
+    for_each_projected(gaussian, design, projection, 0, 1, [&](Index first, Index count) {
       projection.split();
       for (Index i = 0; i < count; ++i) {
-        prior_means_(first + i) = sums(i);
+        prior_means_(first + i) = projection.products()(i);
         unseen_(first + i) = projection.unseen()(i);
       }
       along_.middleRows(first, count) = projection.along().topRows(count);
@@ -60,14 +58,9 @@ class MixtureRows {
   Real mean_latent_variance(Index row) const {
     const auto times = [](Real share, Real variance) { return share == 0 ? 0 : share * variance; };
     Real sum = times(data().frame.intercept_share(), mixture_->noise_variance);
-    Real seen = 0;
     for (Index i = 0; i < along_.cols(); ++i) {
       sum += times(squared(along_(row, i)), mixture_->axis_variance(i));
-      seen += squared(along_(row, i));
     }
-    // Rounding alone must not put a row off the span, where the variance may be infinite.
-    const bool is_rounding = unseen_(row) <= squared(64 * data().frame.data_epsilon) * seen;
-    if (is_rounding && std::isinf(mixture_->unseen_variance)) return sum;
     return sum + times(unseen_(row), mixture_->unseen_variance);
   }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <evidence/posterior/detail/integral/stirling.hpp>
-#include <evidence/posterior/detail/integral/tail.hpp>
+#include <evidence/posterior/detail/stirling.hpp>
+#include <evidence/posterior/detail/tail.hpp>
 
 #include <array>
 #include <cmath>

@@ -12,6 +12,13 @@ struct Tail {
   Real mass = 0;  ///< above x
   Real density = 0;
   Real slope = 0;  ///< of the density
+
+  /// Adds a part of a mixture.
+  void add(Real weight, const Tail& part) {
+    mass += weight * part.mass;
+    density += weight * part.density;
+    slope += weight * part.slope;
+  }
 };
 
 /// Where a root lies, and the centre and width of the bulk of the distribution.

@@ -1,0 +1,127 @@
+#pragma once
+
+// What the predictions at one point and at many share.
+
+#include <evidence/detail/tabulate.hpp>
+#include <evidence/detail/view.hpp>
+#include <evidence/posterior/detail/row_distribution.hpp>
+#include <evidence/posterior/interval.hpp>
+
+#include <cmath>
+#include <type_traits>
+#include <utility>
+
+namespace evidence::detail {
+
+/// Checks that `t` has a finite value for each of `size` points.
+template <class Scalar>
+void require_targets(const View<Scalar>& t, Index size) {
+  require_size("t", t.cols, 1, "columns");
+  require_size("t", t.rows, size, "rows");
+  require_finite("t", t);
+}
+
+/// A `RowDistribution` about a mean: one if Value is Scalar, or a vector of them.
+template <class Scalar, class Value>
+class Marginals {
+  using Real = Work<Scalar>;
+  static constexpr bool is_one = std::is_same_v<Scalar, Value>;
+
+ public:
+  /// `noise` is the noise's squared scale, and `freedom` its degrees of freedom: infinite for
+  /// normal noise, whose variance `noise` then is.
+  Marginals(Access /*key*/, Value mean, Value latent_variance, Value noise, double freedom)
+      : mean_(std::move(mean)),
+        latent_variance_(std::move(latent_variance)),
+        noise_(std::move(noise)),
+        freedom_(freedom) {
+    // The variance of Student's t is nu / (nu - 2).
+    const Scalar factor =
+        freedom > 2 ? static_cast<Scalar>(1 / (1 - 2 / freedom)) : infinity<Scalar>;
+    variance_ = each([&](Index i) {
+      return at(latent_variance_, i) + (at(noise_, i) == 0 ? 0 : factor * at(noise_, i));
+    });
+    stddev_ = each([&](Index i) { return std::sqrt(at(variance_, i)); });
+  }
+
+  const Value& mean() const& { return mean_; }
+  Value mean() const&& { return mean_; }
+
+  /// Of a new target, noise included.
+  const Value& variance() const& { return variance_; }
+  Value variance() const&& { return variance_; }
+  const Value& stddev() const& { return stddev_; }
+  Value stddev() const&& { return stddev_; }
+
+  /// Of the function's value, without the noise.
+  const Value& latent_variance() const& { return latent_variance_; }
+  Value latent_variance() const&& { return latent_variance_; }
+  Value latent_stddev() const {
+    return each([&](Index i) { return std::sqrt(at(latent_variance_, i)); });
+  }
+
+  /// The central interval that holds a new target with probability `level`.
+  Interval<Value> interval(double level) const {
+    const auto z = static_cast<Real>(normal_half_width(level));
+    if (std::isinf(freedom_)) return around_mean(stddev_, static_cast<Scalar>(z));
+    return around_mean(each([&](Index i) { return row(i).half_width(level, z); }), 1);
+  }
+
+  /// The same for the function's value.
+  Interval<Value> latent_interval(double level) const {
+    return around_mean(latent_stddev(), static_cast<Scalar>(normal_half_width(level)));
+  }
+
+ protected:
+  RowDistribution<Real> row(Index i) const {
+    return {at(latent_variance_, i), at(noise_, i), freedom_};
+  }
+
+  Value log_density_at(const View<Scalar>& t) const {
+    require_targets(t, count());
+    return each([&](Index i) { return row(i).log_density(Real{t(i, 0)} - at(mean_, i)); });
+  }
+
+  Value cdf_at(const View<Scalar>& t) const {
+    require_targets(t, count());
+    return each([&](Index i) { return row(i).tail(at(mean_, i) - Real{t(i, 0)}).mass; });
+  }
+
+ private:
+  static Scalar at(Scalar value, Index /*i*/) { return value; }
+  static Scalar at(const Vector<Scalar>& values, Index i) { return values(i); }
+
+  Index count() const {
+    if constexpr (is_one) {
+      return 1;
+    } else {
+      return mean_.size();
+    }
+  }
+
+  /// The Value of entry(i).
+  template <class Entry>
+  Value each(const Entry& entry) const {
+    if constexpr (is_one) {
+      return static_cast<Scalar>(entry(0));
+    } else {
+      return tabulate(count(), [&](Index i) { return static_cast<Scalar>(entry(i)); });
+    }
+  }
+
+  Interval<Value> around_mean(const Value& widths, Scalar factor) const {
+    const auto end = [&](Scalar times) {
+      return each([&](Index i) { return at(mean_, i) + times * at(widths, i); });
+    };
+    return {end(-factor), end(factor)};
+  }
+
+  Value mean_;
+  Value latent_variance_;
+  Value noise_;
+  double freedom_;
+  Value variance_ = {};
+  Value stddev_ = {};
+};
+
+}  // namespace evidence::detail
