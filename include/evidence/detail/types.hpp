@@ -26,11 +26,22 @@ namespace detail {
 template <class Scalar>
 using Work = std::conditional_t<std::is_same_v<Scalar, float>, double, Scalar>;
 
+/// Code that reasons about rounding or infinity asks for these limits. Under -ffast-math such code
+/// is right only inside evidence::compiled, so it is refused where a user's file would compile it.
 template <class Real>
-inline constexpr Real epsilon = std::numeric_limits<Real>::epsilon();
+struct StrictLimits : std::numeric_limits<Real> {
+#if EVIDENCE_FAST_MATH && defined(EVIDENCE_COMPILED)
+  static_assert(sizeof(Real) == 0,
+                "this call is not in evidence::compiled, and would be wrong under -ffast-math: "
+                "make it from a file that has -fno-fast-math");
+#endif
+};
 
 template <class Real>
-inline constexpr Real infinity = std::numeric_limits<Real>::infinity();
+inline constexpr Real epsilon = StrictLimits<Real>::epsilon();
+
+template <class Real>
+inline constexpr Real infinity = StrictLimits<Real>::infinity();
 
 template <class Real>
 inline constexpr Real pi = static_cast<Real>(3.141592653589793238462643383279502884L);
