@@ -163,4 +163,7 @@ std::ostream& operator<<(std::ostream& out, const Model<Scalar>& model) {
   return out;
 }
 
+EVIDENCE_ENTRY_POINT(std::vector<Warning> diagnose(const Model<double>&));
+EVIDENCE_ENTRY_POINT(std::ostream& operator<<(std::ostream&, const Model<double>&));
+
 }  // namespace evidence

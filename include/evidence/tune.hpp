@@ -27,7 +27,7 @@ namespace detail {
 inline void climb(const std::function<long double(double)>& height, double low, double best,
                   double high, long double top, double tolerance) {
   constexpr double golden_share = 0.3819660112501051;
-  while (high - low > std::max(tolerance, 8 * epsilon<double>)) {
+  while (high - low > std::max(tolerance, 8 * std::numeric_limits<double>::epsilon())) {
     const double farther_end = high - best > best - low ? high : low;
     double trial = best + golden_share * (farther_end - best);
     if (const long double value = height(trial); value > top) {

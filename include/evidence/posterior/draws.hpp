@@ -42,6 +42,9 @@ WeightDraws<Scalar> draw_weights(const Gaussian<Real>& gaussian, Index count, st
       Vector<Scalar>(draws.intercepts(weights).template cast<Scalar>()));
 }
 
+EVIDENCE_ENTRY_POINT(WeightDraws<double> draw_weights<double>(const Gaussian<double>&, Index,
+                                                              std::uint64_t));
+
 }  // namespace detail
 
 /// Draws of the weights and the intercept. Draw k depends on the seed, and not on `count`.

@@ -118,6 +118,14 @@ LeaveOneOut<Scalar> leave_some_out(const GaussianFunction<Scalar>& f, const View
       hold_out(*f.gaussian, f.design(x), t, weights, intercept, total_weight), x, t, weights);
 }
 
+EVIDENCE_ENTRY_POINT(LeaveOneOut<double> leave_one_out(
+    const Posterior<double>&, const AnyBasis<double>*, const InputView<double>&,
+    const View<double>&, const RowWeights<double>&));
+EVIDENCE_ENTRY_POINT(LeaveOneOut<double> leave_some_out(const GaussianFunction<double>&,
+                                                        const View<double>&, const View<double>&,
+                                                        const RowWeights<double>&, Intercept,
+                                                        double));
+
 }  // namespace detail
 
 /// In closed form, at about the cost of predicting each row. Takes the rows that were fitted, then

@@ -111,12 +111,7 @@ class Posterior {
   };
 
   Posterior(detail::Access /*key*/, Spectrum<Scalar> spectrum,
-            const Hyperparameters<Scalar>& precisions, Vector<Real> known_mean)
-      : spectrum_(std::move(spectrum)),
-        precisions_(precisions),
-        shared_(std::make_shared<const Shared>(
-            detail::SpectralPosterior<Real>(detail::Access::state(spectrum_), precisions.alpha(),
-                                            precisions.beta(), std::move(known_mean)))) {}
+            const Hyperparameters<Scalar>& precisions, Vector<Real> known_mean);
 
   const detail::SpectralPosterior<Real>& state() const { return shared_->weights; }
   const detail::Gaussian<Real>& gaussian() const { return state().gaussian; }
@@ -141,4 +136,17 @@ GaussianFunction<Scalar> function_of(Access /*key*/, const Posterior<Scalar>& po
 }
 
 }  // namespace detail
+
+template <class Scalar>
+Posterior<Scalar>::Posterior(detail::Access /*key*/, Spectrum<Scalar> spectrum,
+                             const Hyperparameters<Scalar>& precisions, Vector<Real> known_mean)
+    : spectrum_(std::move(spectrum)),
+      precisions_(precisions),
+      shared_(std::make_shared<const Shared>(
+          detail::SpectralPosterior<Real>(detail::Access::state(spectrum_), precisions.alpha(),
+                                          precisions.beta(), std::move(known_mean)))) {}
+
+EVIDENCE_ENTRY_POINT(Posterior<double>::Posterior(detail::Access, Spectrum<double>,
+                                                  const Hyperparameters<double>&, Vector<double>));
+
 }  // namespace evidence

@@ -108,4 +108,7 @@ std::ostream& operator<<(std::ostream& out, const RelevanceModel<Scalar>& model)
   return out;
 }
 
+EVIDENCE_ENTRY_POINT(std::vector<Warning> diagnose(const RelevanceModel<double>&));
+EVIDENCE_ENTRY_POINT(std::ostream& operator<<(std::ostream&, const RelevanceModel<double>&));
+
 }  // namespace evidence

@@ -25,17 +25,22 @@ class Hyperparameters {
   Scalar beta() const { return beta_; }
 
  private:
-  static Scalar checked(const char* name, long double value) {
-    if (!(value > 0)) detail::fail(name, " must be positive, but is ", value);
-    const auto held = static_cast<Scalar>(value);
-    if (held == 0 || std::isinf(held) != std::isinf(value)) {
-      detail::fail(name, " is ", value, ", which the scalar type cannot hold");
-    }
-    return held;
-  }
+  static Scalar checked(const char* name, long double value);
 
   Scalar alpha_;
   Scalar beta_;
 };
+
+template <class Scalar>
+Scalar Hyperparameters<Scalar>::checked(const char* name, long double value) {
+  if (!(value > 0)) detail::fail(name, " must be positive, but is ", value);
+  const auto held = static_cast<Scalar>(value);
+  if (held == 0 || std::isinf(held) != std::isinf(value)) {
+    detail::fail(name, " is ", value, ", which the scalar type cannot hold");
+  }
+  return held;
+}
+
+EVIDENCE_ENTRY_POINT(double Hyperparameters<double>::checked(const char*, long double));
 
 }  // namespace evidence

@@ -58,37 +58,7 @@ class EvidenceMaximizer {
  public:
   explicit EvidenceMaximizer(Spectrum<Scalar> spectrum) : spectrum_(std::move(spectrum)) {}
 
-  EvidenceResult<Scalar> maximize(const EvidenceOptions& options = {}) const {
-    detail::check(options);
-    const detail::Objective<Real> objective(detail::Access::state(spectrum_), options);
-    const detail::Outcome<Real> outcome = detail::search(objective, options);
-    const Estimate<Scalar> best = describe(objective, options, outcome.best);
-    if (const char* name = out_of_range(best, outcome.best)) {
-      detail::fail("the best ", name, " is beyond the range of the scalar type: ",
-                   "rescale the data, or use a wider type");
-    }
-
-    detail::ResultState<Scalar> state;
-    state.termination = outcome.termination;
-    state.iterations = outcome.iterations;
-    state.options = options;
-    const auto described = [&](const detail::Point<Real>& point) {
-      const bool is_best = point.alpha == outcome.best.alpha && point.beta == outcome.best.beta;
-      return is_best ? best : describe(objective, options, point);
-    };
-    for (const auto& point : outcome.peaks) {
-      const Estimate<Scalar> peak = described(point);
-      if (out_of_range(peak, point) == nullptr) state.peaks.push_back(peak);
-    }
-    for (const auto& point : outcome.trace) state.trace.push_back(described(point));
-    state.unbounded = outcome.unbounded;
-    state.solver = spectrum_.solver();
-    state.rank = spectrum_.rank();
-    state.condition_number = spectrum_.condition_number();
-    state.estimated_error =
-        static_cast<Scalar>(detail::estimate_error(objective.surface, outcome.best.ratio()));
-    return detail::Access::make<EvidenceResult<Scalar>>(best, std::move(state));
-  }
+  EvidenceResult<Scalar> maximize(const EvidenceOptions& options = {}) const;
 
  private:
   static Estimate<Scalar> describe(const detail::Objective<Real>& objective,
@@ -116,5 +86,41 @@ class EvidenceMaximizer {
 
   Spectrum<Scalar> spectrum_;
 };
+
+template <class Scalar>
+EvidenceResult<Scalar> EvidenceMaximizer<Scalar>::maximize(const EvidenceOptions& options) const {
+  detail::check(options);
+  const detail::Objective<Real> objective(detail::Access::state(spectrum_), options);
+  const detail::Outcome<Real> outcome = detail::search(objective, options);
+  const Estimate<Scalar> best = describe(objective, options, outcome.best);
+  if (const char* name = out_of_range(best, outcome.best)) {
+    detail::fail("the best ", name, " is beyond the range of the scalar type: ",
+                 "rescale the data, or use a wider type");
+  }
+
+  detail::ResultState<Scalar> state;
+  state.termination = outcome.termination;
+  state.iterations = outcome.iterations;
+  state.options = options;
+  const auto described = [&](const detail::Point<Real>& point) {
+    const bool is_best = point.alpha == outcome.best.alpha && point.beta == outcome.best.beta;
+    return is_best ? best : describe(objective, options, point);
+  };
+  for (const auto& point : outcome.peaks) {
+    const Estimate<Scalar> peak = described(point);
+    if (out_of_range(peak, point) == nullptr) state.peaks.push_back(peak);
+  }
+  for (const auto& point : outcome.trace) state.trace.push_back(described(point));
+  state.unbounded = outcome.unbounded;
+  state.solver = spectrum_.solver();
+  state.rank = spectrum_.rank();
+  state.condition_number = spectrum_.condition_number();
+  state.estimated_error =
+      static_cast<Scalar>(detail::estimate_error(objective.surface, outcome.best.ratio()));
+  return detail::Access::make<EvidenceResult<Scalar>>(best, std::move(state));
+}
+
+EVIDENCE_ENTRY_POINT(
+    EvidenceResult<double> EvidenceMaximizer<double>::maximize(const EvidenceOptions&) const);
 
 }  // namespace evidence

@@ -98,4 +98,7 @@ std::ostream& operator<<(std::ostream& out, const EvidenceResult<Scalar>& result
   return out;
 }
 
+EVIDENCE_ENTRY_POINT(std::vector<Warning> diagnose(const EvidenceResult<double>&));
+EVIDENCE_ENTRY_POINT(std::ostream& operator<<(std::ostream&, const EvidenceResult<double>&));
+
 }  // namespace evidence

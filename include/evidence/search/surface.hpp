@@ -146,4 +146,6 @@ Scalar log_evidence(const Spectrum<Scalar>& spectrum, const Hyperparameters<Scal
   return static_cast<Scalar>(surface.log_evidence(point));
 }
 
+EVIDENCE_ENTRY_POINT(double log_evidence(const Spectrum<double>&, const Hyperparameters<double>&));
+
 }  // namespace evidence

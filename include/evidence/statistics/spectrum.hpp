@@ -110,15 +110,22 @@ class Spectrum {
   friend struct detail::Access;
 
   Spectrum(detail::Access /*key*/, const SufficientStatistics<Scalar>& statistics,
-           const detail::FrameOptions& options)
-      : state_(*detail::Decomposer<Real>(detail::Access::state(statistics), options,
-                                         detail::epsilon<Scalar>)
-                    .run(false)) {}
+           const detail::FrameOptions& options);
   Spectrum(detail::Access /*key*/, detail::SpectrumState<Real> state) : state_(std::move(state)) {}
   const detail::SpectrumState<Real>& state() const { return state_; }
   const detail::Decomposition<Real>& data() const { return *state_.data; }
 
   detail::SpectrumState<Real> state_;
 };
+
+template <class Scalar>
+Spectrum<Scalar>::Spectrum(detail::Access /*key*/, const SufficientStatistics<Scalar>& statistics,
+                           const detail::FrameOptions& options)
+    : state_(*detail::Decomposer<Real>(detail::Access::state(statistics), options,
+                                       detail::epsilon<Scalar>)
+                  .run(false)) {}
+
+EVIDENCE_ENTRY_POINT(Spectrum<double>::Spectrum(detail::Access, const SufficientStatistics<double>&,
+                                                const detail::FrameOptions&));
 
 }  // namespace evidence

@@ -51,20 +51,7 @@ class SufficientStatistics {
   }
 
   /// Afterwards this holds the rows of both.
-  SufficientStatistics& operator+=(const SufficientStatistics& other) {
-    detail::require_size("the added statistics", other.columns(), columns(), "columns");
-    detail::require_size("the added statistics", other.targets(), targets(), "targets");
-    if (other.summary_.scatter.form != summary_.scatter.form) {
-      detail::fail("statistics made with Solver::fast merge only with others made that way");
-    }
-    summary_.require_room(other.rows());
-    if (this == &other) {
-      summary_.add(detail::Summary<Real>(summary_));
-    } else {
-      summary_.add(other.summary_);
-    }
-    return *this;
-  }
+  SufficientStatistics& operator+=(const SufficientStatistics& other);
 
   friend SufficientStatistics operator+(SufficientStatistics a, const SufficientStatistics& b) {
     a += b;
@@ -98,36 +85,69 @@ class SufficientStatistics {
   const detail::Summary<Real>& state() const { return summary_; }
 
   void add_block(const detail::InputView<Scalar>& phi, const Argument& t,
-                 const detail::RowWeights<Real>& weights) {
-    const auto values = targets() == 1 ? t.as_column() : t.view();
-    detail::require_target_rows("phi", phi, values);
-    detail::require_size("phi", phi.cols, columns(), "columns");
-    summary_.require_room(phi.rows);
-    summary_.add(
-        detail::summarise(detail::Rows<Scalar>{{"phi", phi}, values, &weights}, options()));
-  }
+                 const detail::RowWeights<Real>& weights);
 
-  void add_one(const detail::View<Scalar>& phi, const detail::View<Scalar>& t) {
-    detail::require_size("phi", phi.rows, 1, "rows");
-    detail::require_size("phi", phi.cols, columns(), "entries");
-    detail::require_size("t", t.rows, 1, "rows");
-    detail::require_size("t", t.cols, targets(), "entries");
-    summary_.require_room(1);
-    detail::Scratch<Real> room(summary_.cols());
-    auto row = room.map();
-    for (Index j = 0; j < row.size(); ++j) {
-      row(j) = j < columns() ? phi(0, j) : t(0, j - columns());
-      if (std::abs(row(j)) < detail::largest_value<Real>) continue;
-      detail::require_finite("phi", phi);
-      detail::require_finite("t", t);
-      detail::fail("the row holds ", row(j), ", but must stay below ", detail::largest_value<Real>);
-    }
-    summary_.add_row(row.data());
-  }
+  void add_one(const detail::View<Scalar>& phi, const detail::View<Scalar>& t);
 
   const StatisticsOptions& options() const { return summary_.options; }
 
   detail::Summary<Real> summary_;
 };
+
+template <class Scalar>
+SufficientStatistics<Scalar>& SufficientStatistics<Scalar>::operator+=(
+    const SufficientStatistics& other) {
+  detail::require_size("the added statistics", other.columns(), columns(), "columns");
+  detail::require_size("the added statistics", other.targets(), targets(), "targets");
+  if (other.summary_.scatter.form != summary_.scatter.form) {
+    detail::fail("statistics made with Solver::fast merge only with others made that way");
+  }
+  summary_.require_room(other.rows());
+  if (this == &other) {
+    summary_.add(detail::Summary<Real>(summary_));
+  } else {
+    summary_.add(other.summary_);
+  }
+  return *this;
+}
+
+template <class Scalar>
+void SufficientStatistics<Scalar>::add_block(const detail::InputView<Scalar>& phi,
+                                             const Argument& t,
+                                             const detail::RowWeights<Real>& weights) {
+  const auto values = targets() == 1 ? t.as_column() : t.view();
+  detail::require_target_rows("phi", phi, values);
+  detail::require_size("phi", phi.cols, columns(), "columns");
+  summary_.require_room(phi.rows);
+  summary_.add(detail::summarise(detail::Rows<Scalar>{{"phi", phi}, values, &weights}, options()));
+}
+
+template <class Scalar>
+void SufficientStatistics<Scalar>::add_one(const detail::View<Scalar>& phi,
+                                           const detail::View<Scalar>& t) {
+  detail::require_size("phi", phi.rows, 1, "rows");
+  detail::require_size("phi", phi.cols, columns(), "entries");
+  detail::require_size("t", t.rows, 1, "rows");
+  detail::require_size("t", t.cols, targets(), "entries");
+  summary_.require_room(1);
+  detail::Scratch<Real> room(summary_.cols());
+  auto row = room.map();
+  for (Index j = 0; j < row.size(); ++j) {
+    row(j) = j < columns() ? phi(0, j) : t(0, j - columns());
+    if (std::abs(row(j)) < detail::largest_value<Real>) continue;
+    detail::require_finite("phi", phi);
+    detail::require_finite("t", t);
+    detail::fail("the row holds ", row(j), ", but must stay below ", detail::largest_value<Real>);
+  }
+  summary_.add_row(row.data());
+}
+
+EVIDENCE_ENTRY_POINT(void SufficientStatistics<double>::add_block(
+    const detail::InputView<double>&, const detail::Argument<double>&,
+    const detail::RowWeights<double>&));
+EVIDENCE_ENTRY_POINT(void SufficientStatistics<double>::add_one(const detail::View<double>&,
+                                                                const detail::View<double>&));
+EVIDENCE_ENTRY_POINT(SufficientStatistics<double>& SufficientStatistics<double>::operator+=(
+    const SufficientStatistics<double>&));
 
 }  // namespace evidence

@@ -186,4 +186,9 @@ Matrix<Scalar> joint_covariance(const Gaussian<Real>& g, const Design<Scalar>& d
   return result;
 }
 
+EVIDENCE_ENTRY_POINT(Vector<double> weight_deviations(const Gaussian<double>&));
+EVIDENCE_ENTRY_POINT(Matrix<double> weight_covariance(const Gaussian<double>&));
+EVIDENCE_ENTRY_POINT(Matrix<double> joint_covariance(const Gaussian<double>&, const Design<double>&,
+                                                     bool));
+
 }  // namespace evidence::detail

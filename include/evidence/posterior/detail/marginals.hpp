@@ -61,11 +61,7 @@ class Marginals {
   }
 
   /// The central interval that holds a new target with probability `level`.
-  Interval<Value> interval(double level) const {
-    const auto z = static_cast<Real>(normal_half_width(level));
-    if (std::isinf(freedom_)) return around_mean(stddev_, static_cast<Scalar>(z));
-    return around_mean(each([&](Index i) { return row(i).half_width(level, z); }), 1);
-  }
+  Interval<Value> interval(double level) const;
 
   /// The same for the function's value.
   Interval<Value> latent_interval(double level) const {
@@ -77,15 +73,9 @@ class Marginals {
     return {at(latent_variance_, i), at(noise_, i), freedom_};
   }
 
-  Value log_density_at(const View<Scalar>& t) const {
-    require_targets(t, count());
-    return each([&](Index i) { return row(i).log_density(Real{t(i, 0)} - at(mean_, i)); });
-  }
+  Value log_density_at(const View<Scalar>& t) const;
 
-  Value cdf_at(const View<Scalar>& t) const {
-    require_targets(t, count());
-    return each([&](Index i) { return row(i).tail(at(mean_, i) - Real{t(i, 0)}).mass; });
-  }
+  Value cdf_at(const View<Scalar>& t) const;
 
  private:
   static Scalar at(Scalar value, Index /*i*/) { return value; }
@@ -123,5 +113,34 @@ class Marginals {
   Value variance_ = {};
   Value stddev_ = {};
 };
+
+template <class Scalar, class Value>
+Interval<Value> Marginals<Scalar, Value>::interval(double level) const {
+  const auto z = static_cast<Real>(normal_half_width(level));
+  if (std::isinf(freedom_)) return around_mean(stddev_, static_cast<Scalar>(z));
+  return around_mean(each([&](Index i) { return row(i).half_width(level, z); }), 1);
+}
+
+template <class Scalar, class Value>
+Value Marginals<Scalar, Value>::log_density_at(const View<Scalar>& t) const {
+  require_targets(t, count());
+  return each([&](Index i) { return row(i).log_density(Real{t(i, 0)} - at(mean_, i)); });
+}
+
+template <class Scalar, class Value>
+Value Marginals<Scalar, Value>::cdf_at(const View<Scalar>& t) const {
+  require_targets(t, count());
+  return each([&](Index i) { return row(i).tail(at(mean_, i) - Real{t(i, 0)}).mass; });
+}
+
+EVIDENCE_ENTRY_POINT(Interval<double> Marginals<double, double>::interval(double) const);
+EVIDENCE_ENTRY_POINT(double Marginals<double, double>::log_density_at(const View<double>&) const);
+EVIDENCE_ENTRY_POINT(double Marginals<double, double>::cdf_at(const View<double>&) const);
+EVIDENCE_ENTRY_POINT(Interval<Vector<double>> Marginals<double, Vector<double>>::interval(double)
+                         const);
+EVIDENCE_ENTRY_POINT(
+    Vector<double> Marginals<double, Vector<double>>::log_density_at(const View<double>&) const);
+EVIDENCE_ENTRY_POINT(Vector<double> Marginals<double, Vector<double>>::cdf_at(const View<double>&)
+                         const);
 
 }  // namespace evidence::detail

@@ -98,7 +98,7 @@ Prediction<Scalar> with_noise(Vector<Scalar> means, Vector<Scalar> latent, Real 
     noises(i) = static_cast<Scalar>(noise / precisions(i));
   }
   return Access::make<Prediction<Scalar>>(std::move(means), std::move(latent), std::move(noises),
-                                          infinity<double>);
+                                          HUGE_VAL);
 }
 
 template <class Scalar, class Real>
@@ -125,7 +125,7 @@ PointPrediction<Scalar> predict_point(const Gaussian<Real>& gaussian, const char
   }
   return Access::make<PointPrediction<Scalar>>(
       mean, static_cast<Scalar>(f.variance),
-      static_cast<Scalar>(gaussian.noise_variance / precision), infinity<double>);
+      static_cast<Scalar>(gaussian.noise_variance / precision), HUGE_VAL);
 }
 
 /// Calls use(phi) with the basis's values at one input, which it keeps in a `Scratch`.
@@ -151,5 +151,16 @@ PointPrediction<Scalar> predict_point(const Gaussian<Real>& gaussian, const AnyB
     return predict_point(gaussian, "the basis's value", phi, precision);
   });
 }
+
+EVIDENCE_ENTRY_POINT(void predict_rows(const Gaussian<double>&, const Design<double>&, double*,
+                                       double*));
+EVIDENCE_ENTRY_POINT(Vector<double> predict_mean(const Gaussian<double>&, const Design<double>&));
+EVIDENCE_ENTRY_POINT(Prediction<double> predict(const Gaussian<double>&, const Design<double>&,
+                                                const RowWeights<double>&));
+EVIDENCE_ENTRY_POINT(PointPrediction<double> predict_point(const Gaussian<double>&, const char*,
+                                                           const View<double>&, double));
+EVIDENCE_ENTRY_POINT(PointPrediction<double> predict_point(const Gaussian<double>&,
+                                                           const AnyBasis<double>&,
+                                                           const View<double>&, double));
 
 }  // namespace evidence::detail

@@ -258,4 +258,7 @@ Real intercept_variance_of(const Gaussian<Real>& g) {
   return moments_at(g, [&](Index j) { return origin(j); }).variance;
 }
 
+EVIDENCE_ENTRY_POINT(double intercept_of(const Gaussian<double>&));
+EVIDENCE_ENTRY_POINT(double intercept_variance_of(const Gaussian<double>&));
+
 }  // namespace evidence::detail

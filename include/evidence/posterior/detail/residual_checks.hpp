@@ -66,7 +66,7 @@ class ResidualChecks {
       mean_square += squared(residuals_[i]) / rows_;
     }
     double between = 0;
-    double smallest = infinity<double>;
+    double smallest = HUGE_VAL;
     double largest = 0;
     for (std::size_t quarter = 0; quarter < counts.size(); ++quarter) {
       if (counts[quarter] < fewest_rows) continue;

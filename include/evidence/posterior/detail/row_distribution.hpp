@@ -34,16 +34,19 @@ Real normal_log_density(Real x, Real deviation) {
 }
 
 /// The z for which a standard normal lies within +-z with probability `level`.
-inline long double normal_half_width(double level) {
+template <class Wide = long double>
+Wide normal_half_width(double level) {
   check_level(level);
   // The first term of z's series; below this level the second is under 1e-10 of it.
-  const long double least = level * std::sqrt(pi<long double> / 2);
+  const Wide least = level * std::sqrt(pi<Wide> / 2);
   if (level < 1e-5) return least * (1 + least * least / 6);
-  const long double mass = (1 - static_cast<long double>(level)) / 2;
-  const long double most = std::sqrt(-2 * std::log(2 * mass));  // erfc(x) <= exp(-x^2)
-  return solve_tail([](long double z) { return normal_tail(z, 1.0L); }, mass,
-                    Bracket<long double>{least, most, 0, 1}, (least + 3 * most) / 4);
+  const Wide mass = (1 - static_cast<Wide>(level)) / 2;
+  const Wide most = std::sqrt(-2 * std::log(2 * mass));  // erfc(x) <= exp(-x^2)
+  return solve_tail([](Wide z) { return normal_tail(z, Wide{1}); }, mass,
+                    Bracket<Wide>{least, most, 0, 1}, (least + 3 * most) / 4);
 }
+
+EVIDENCE_ENTRY_POINT(long double normal_half_width<long double>(double));
 
 /// N(0, latent) plus noise that is `scale` times Student's t with nu degrees of freedom, or times a
 /// normal if nu is infinite. That t is a normal whose precision lambda is Gamma(k, k), k = nu / 2:

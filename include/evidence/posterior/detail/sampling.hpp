@@ -161,4 +161,7 @@ Matrix<Scalar> draw_functions(const Gaussian<Real>& gaussian, const Design<Scala
   return Draws<Real>(gaussian, count, seed).functions(design);
 }
 
+EVIDENCE_ENTRY_POINT(Matrix<double> draw_functions(const Gaussian<double>&, const Design<double>&,
+                                                   Index, std::uint64_t));
+
 }  // namespace evidence::detail

@@ -19,8 +19,7 @@ class ExactPosterior : public detail::MixturePredictor<Scalar> {
   using Integral = detail::Integral<Real>;
 
  public:
-  explicit ExactPosterior(const Spectrum<Scalar>& spectrum, const Hyperprior& prior = {})
-      : ExactPosterior(std::make_shared<const Integral>(detail::Access::state(spectrum), prior)) {}
+  explicit ExactPosterior(const Spectrum<Scalar>& spectrum, const Hyperprior& prior = {});
 
   /// ln p(t), with alpha and beta integrated out.
   Scalar log_evidence() const { return static_cast<Scalar>(integral_->rule.log_evidence); }
@@ -62,5 +61,12 @@ class ExactPosterior : public detail::MixturePredictor<Scalar> {
 
   std::shared_ptr<const Integral> integral_;
 };
+
+template <class Scalar>
+ExactPosterior<Scalar>::ExactPosterior(const Spectrum<Scalar>& spectrum, const Hyperprior& prior)
+    : ExactPosterior(std::make_shared<const Integral>(detail::Access::state(spectrum), prior)) {}
+
+EVIDENCE_ENTRY_POINT(ExactPosterior<double>::ExactPosterior(const Spectrum<double>&,
+                                                            const Hyperprior&));
 
 }  // namespace evidence

@@ -67,9 +67,7 @@ class MixturePrediction : private Prediction<Scalar> {
   enum class Function { density, log_density, cdf };
 
   MixturePrediction(detail::Access /*key*/, std::shared_ptr<const detail::Mixture<Real>> mixture,
-                    const detail::Design<Scalar>& design, detail::RowWeights<Real> precisions)
-      : MixturePrediction(
-            std::make_shared<const Rows>(std::move(mixture), design, std::move(precisions))) {}
+                    const detail::Design<Scalar>& design, detail::RowWeights<Real> precisions);
 
   explicit MixturePrediction(std::shared_ptr<const Rows> rows)
       : Moments(moments_of(*rows)), rows_(std::move(rows)) {}
@@ -88,32 +86,10 @@ class MixturePrediction : private Prediction<Scalar> {
                               rows.mixture().noise_variance * unit * unit, rows.precisions());
   }
 
-  Interval<Vector<Scalar>> central(Quantity quantity, double level) const {
-    detail::check_level(level);
-    const Real mass = (1 - Real{level}) / 2;
-    const Real z = rows_->mixture().student.upper_quantile(mass);
-    Vector<Scalar> lower(size());
-    Vector<Scalar> upper(size());
-    rows_->visit(quantity, [&](Index i, const Row& row) {
-      lower(i) = static_cast<Scalar>(rows_->to_caller(i, row.quantile(-1, mass, z)));
-      upper(i) = static_cast<Scalar>(rows_->to_caller(i, row.quantile(1, mass, z)));
-    });
-    return {std::move(lower), std::move(upper)};
-  }
+  Interval<Vector<Scalar>> central(Quantity quantity, double level) const;
 
   Vector<Scalar> evaluate(Quantity quantity, Function function,
-                          const detail::View<Scalar>& t) const {
-    detail::require_targets(t, size());
-    const Real log_unit = std::log(rows_->mixture().unit());
-    Vector<Scalar> values(size());
-    rows_->visit(quantity, [&](Index i, const Row& row) {
-      const Real x = rows_->to_internal(i, t(i, 0));
-      const Real value = function == Function::cdf ? std::min<Real>(row.tail(-1, -x).mass, 1)
-                                                   : row.log_density(x) - log_unit;
-      values(i) = static_cast<Scalar>(function == Function::density ? std::exp(value) : value);
-    });
-    return values;
-  }
+                          const detail::View<Scalar>& t) const;
 
   std::shared_ptr<const Rows> rows_;
 };
@@ -152,4 +128,51 @@ class MixturePredictor {
 };
 
 }  // namespace detail
+
+template <class Scalar>
+MixturePrediction<Scalar>::MixturePrediction(detail::Access /*key*/,
+                                             std::shared_ptr<const detail::Mixture<Real>> mixture,
+                                             const detail::Design<Scalar>& design,
+                                             detail::RowWeights<Real> precisions)
+    : MixturePrediction(
+          std::make_shared<const Rows>(std::move(mixture), design, std::move(precisions))) {}
+
+template <class Scalar>
+Interval<Vector<Scalar>> MixturePrediction<Scalar>::central(Quantity quantity, double level) const {
+  detail::check_level(level);
+  const Real mass = (1 - Real{level}) / 2;
+  const Real z = rows_->mixture().student.upper_quantile(mass);
+  Vector<Scalar> lower(size());
+  Vector<Scalar> upper(size());
+  rows_->visit(quantity, [&](Index i, const Row& row) {
+    lower(i) = static_cast<Scalar>(rows_->to_caller(i, row.quantile(-1, mass, z)));
+    upper(i) = static_cast<Scalar>(rows_->to_caller(i, row.quantile(1, mass, z)));
+  });
+  return {std::move(lower), std::move(upper)};
+}
+
+template <class Scalar>
+Vector<Scalar> MixturePrediction<Scalar>::evaluate(Quantity quantity, Function function,
+                                                   const detail::View<Scalar>& t) const {
+  detail::require_targets(t, size());
+  const Real log_unit = std::log(rows_->mixture().unit());
+  Vector<Scalar> values(size());
+  rows_->visit(quantity, [&](Index i, const Row& row) {
+    const Real x = rows_->to_internal(i, t(i, 0));
+    const Real value = function == Function::cdf ? std::min<Real>(row.tail(-1, -x).mass, 1)
+                                                 : row.log_density(x) - log_unit;
+    values(i) = static_cast<Scalar>(function == Function::density ? std::exp(value) : value);
+  });
+  return values;
+}
+
+EVIDENCE_ENTRY_POINT(MixturePrediction<double>::MixturePrediction(
+    detail::Access, std::shared_ptr<const detail::Mixture<double>>, const detail::Design<double>&,
+    detail::RowWeights<double>));
+EVIDENCE_ENTRY_POINT(Interval<Vector<double>> MixturePrediction<double>::central(detail::Quantity,
+                                                                                 double) const);
+EVIDENCE_ENTRY_POINT(Vector<double> MixturePrediction<double>::evaluate(detail::Quantity, Function,
+                                                                        const detail::View<double>&)
+                         const);
+
 }  // namespace evidence

@@ -19,7 +19,7 @@ struct Scatter {
   Matrix<Real> square;
   Vector<Real> units;
   /// The rounding in a Gram entry (i, j), relative to the norms of columns i and j.
-  Real gram_error = 2 * epsilon<Real>;
+  Real gram_error = 2 * std::numeric_limits<Real>::epsilon();
   /// The first `loose_count` rows are not in the square. The rest is room to grow.
   Matrix<Real> loose;
   Index loose_count = 0;

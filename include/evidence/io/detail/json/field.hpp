@@ -78,10 +78,10 @@ struct Domain {
   }
 };
 
-inline constexpr Domain finite{"a finite number", -infinity<long double>, false, false};
+inline constexpr Domain finite{"a finite number", -HUGE_VALL, false, false};
 inline constexpr Domain positive{"a finite number above 0", 0, true, false};
 inline constexpr Domain not_negative{"a finite number, at least 0", 0, false, false};
-inline constexpr Domain extended{"a number", -infinity<long double>, false, true};
+inline constexpr Domain extended{"a number", -HUGE_VALL, false, true};
 inline constexpr Domain extended_positive{"a number above 0", 0, true, true};
 inline constexpr Domain extended_not_negative{"a number, at least 0", 0, false, true};
 
@@ -213,8 +213,8 @@ class Field {
     if (value.is_number()) return value.get<long double>();
     if (!value.is_string()) return std::nullopt;
     const auto& digits = value.get_ref<const std::string&>();
-    if (digits == "inf") return infinity<long double>;
-    if (digits == "-inf") return -infinity<long double>;
+    if (digits == "inf") return HUGE_VALL;
+    if (digits == "-inf") return -HUGE_VALL;
     std::istringstream stream(digits);
     stream.imbue(std::locale::classic());
     long double found = 0;
