@@ -66,7 +66,8 @@ class AlignedMatrix {
 template <class T>
 class Scratch {
  public:
-  explicit Scratch(Index size) : data_(stack_.data()), size_(size) {
+  explicit Scratch(Index size) : size_(size) {
+    data_ = stack_.data();
     if (size <= stack_size) return;
     Stock& stock = thread_stock();
     if (stock.lent == stock.buffers.size()) stock.buffers.emplace_back();
