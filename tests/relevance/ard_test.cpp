@@ -26,6 +26,7 @@ TEST_CASE("ARD never lowers the evidence", "[ard]") {
   const Problem data = sparse_problem(4, 30, GENERATE(12, 60));
   std::vector<double> trace;
   ev::RelevanceOptions options;
+  options.threshold = 1e-12;  // Any threshold of the caller's rules out a second search.
   options.progress = [&](const ev::RelevanceProgress& progress) {
     trace.push_back(progress.log_evidence);
     return progress.iterations == static_cast<int>(trace.size());
@@ -134,15 +135,18 @@ TEST_CASE("ARD prunes everything for a constant or unrelated target", "[ard]") {
 
 TEST_CASE("ARD on wide data interpolates, unless a threshold holds it back", "[ard]") {
   const Problem data = sparse_problem(9, 20, 80, 0.1);
-  const Model model = ev::fit_ard(data.x, data.t);
+  ev::RelevanceOptions options;
+  options.threshold = 1e-12;
+  const Model model = ev::fit_ard(data.x, data.t, options);
   REQUIRE(model.termination() == Termination::no_noise);
   CHECK(relative_error(model.predict_mean(data.x), data.t) < 1e-10);
   CHECK_THAT(model.log_evidence(),
              WithinAbs(log_evidence(data, Intercept::flat, model.alphas(), HUGE_VAL), 1e-3));
-  CHECK_THAT(ev::warnings(ev::fit_ard(data.x, data.t, with(Intercept::centered))).back(),
+  options.intercept = Intercept::centered;
+  CHECK_THAT(ev::warnings(ev::fit_ard(data.x, data.t, options)).back(),
              ContainsSubstring("no maximum"));
 
-  ev::RelevanceOptions options;
+  options.intercept = Intercept::flat;
   options.threshold = 5;
   const Model sparse = ev::fit_ard(data.x, data.t, options);
   CHECK(sparse.active() == Indices{0, 1, 2});

@@ -121,14 +121,10 @@ inline void check_model(const Model& model, const Problem& data,
   check_model(model, data, intercept, VectorXd::Ones(data.t.size()));
 }
 
-/// The most that the log evidence gains from a change in beta, or in the alpha of one of these sets
-/// of columns.
-inline double best_single_gain(const Model& model, const Problem& data, ev::Intercept intercept,
-                               const std::vector<Indices>& sets) {
+/// The most that the log evidence gains from a change in the alpha of one of these sets of columns.
+inline double best_alpha_gain(const Model& model, const Problem& data, ev::Intercept intercept,
+                              const std::vector<Indices>& sets) {
   double best = -HUGE_VAL;
-  for (const double factor : {0.99, 1.01}) {
-    best = std::max(best, log_evidence(data, intercept, model.alphas(), factor * model.beta()));
-  }
   for (const Indices& set : sets) {
     const double alpha = model.alphas()(set.front());
     std::vector<double> trials{HUGE_VAL, 0.5 * alpha, 0.99 * alpha, 1.01 * alpha, 2 * alpha};
@@ -140,6 +136,17 @@ inline double best_single_gain(const Model& model, const Problem& data, ev::Inte
     }
   }
   return best - model.log_evidence();
+}
+
+/// The same, or from a change in beta.
+inline double best_single_gain(const Model& model, const Problem& data, ev::Intercept intercept,
+                               const std::vector<Indices>& sets) {
+  double best = best_alpha_gain(model, data, intercept, sets);
+  for (const double factor : {0.99, 1.01}) {
+    const double value = log_evidence(data, intercept, model.alphas(), factor * model.beta());
+    best = std::max(best, value - model.log_evidence());
+  }
+  return best;
 }
 
 inline std::vector<Indices> singletons(Index count) {

@@ -4,8 +4,8 @@
 // they can be compiled once, or called from another language.
 
 #include <evidence/fit/detail/request.hpp>
+#include <evidence/relevance/detail/ard.hpp>
 #include <evidence/relevance/detail/groups.hpp>
-#include <evidence/relevance/detail/sequential.hpp>
 #include <evidence/relevance/detail/width_search.hpp>
 #include <evidence/relevance/model.hpp>
 #include <evidence/statistics/sufficient_statistics.hpp>
@@ -53,7 +53,7 @@ RelevanceModel<Scalar> ard_model(const AnyBasis<Scalar>& basis,
                                  const Columns<Work<Scalar>>& columns,
                                  const RelevanceOptions& options) {
   return Access::make<RelevanceModel<Scalar>>(
-      RelevanceState<Scalar>{basis, SequentialSearch<Work<Scalar>>(columns, options).run()});
+      RelevanceState<Scalar>{basis, ArdFit<Work<Scalar>>(columns, options).run()});
 }
 
 template <class Scalar>

@@ -30,6 +30,16 @@ class CommonScale {
     given_log_ratio_ = objective.surface.to_internal(Real{1}, Real{1}).log_ratio;
   }
 
+  /// Repeated rows make interpolation look infinitely good, if the columns span the distinct ones.
+  /// Where they span most rows and the evidence also has a peak, this takes the peak.
+  void prefer_peak_to_interpolation() {
+    const bool spans_most = 2 * data().rank() > data().frame.most_rank();
+    if (!std::isinf(log_evidence_) || !spans_most || outcome_.peaks.empty()) return;
+    outcome_.best = outcome_.peaks.front();
+    outcome_.termination = Termination::converged;
+    log_evidence_ = Surface<Real>(spectrum_).log_evidence(best());
+  }
+
   Termination termination() const { return outcome_.termination; }
   bool is_unbounded() const { return outcome_.unbounded; }
   Real log_evidence() const { return log_evidence_; }
@@ -72,6 +82,8 @@ class CommonScale {
     return square_roots(precisions).cwiseInverse() *
            std::ldexp(Real{1}, spectrum_.alpha_exponent() / 2);
   }
+
+  Real gamma() const { return Surface<Real>(spectrum_).sums(best().ratio()).gamma; }
 
   /// 1 - alpha S_jj for each weight.
   Vector<Real> gammas() const {

@@ -48,4 +48,24 @@ std::optional<Solution<Real>> exact_fit(const Span<Real>& span) {
   return solution;
 }
 
+/// A full span holds any target, and hides that a few of the active columns would do. So this spans
+/// those afresh, the largest variance first.
+template <class Real>
+std::optional<Solution<Real>> exact_fit_of(const Span<Real>& span, const Vector<Real>& variances) {
+  if (!span.is_full()) return std::nullopt;
+  const Columns<Real>& columns = span.columns();
+  Columns<Real> inside;
+  inside.frame = columns.frame;
+  inside.norms = columns.norms;
+  inside.stored = span.coordinates().topLeftCorner(span.size(), columns.features());
+  inside.target = span.coordinates().col(columns.features()).head(span.size());
+  inside.threads = columns.threads;
+  inside.memory_limit = columns.memory_limit;
+  Span<Real> active(inside);
+  for (const Index j : descending_order(variances)) {
+    if (variances(j) > 0) active.extend(j);
+  }
+  return exact_fit(active);
+}
+
 }  // namespace evidence::detail

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <evidence/basis/constant.hpp>
-#include <evidence/relevance/detail/sequential.hpp>
+#include <evidence/relevance/detail/ard.hpp>
+#include <evidence/relevance/detail/low_rank.hpp>
 #include <evidence/relevance/kernels.hpp>
 #include <evidence/statistics/detail/summarise.hpp>
 
@@ -48,8 +49,8 @@ struct KernelData {
   Index size() const { return count_of(rows); }
 };
 
-/// ARD over a kernel column for each row, and then the bias if there is one. Columns are cached up
-/// to a sixteenth of the memory limit, and the others are computed whenever they are read.
+/// ARD over a kernel column for each row, and then the bias if there is one. Columns of low rank
+/// are compressed. Otherwise some are cached, and the others are computed whenever they are read.
 template <class Scalar>
 class KernelMachine {
   using Real = Work<Scalar>;
@@ -70,11 +71,12 @@ class KernelMachine {
     columns_ = {summary, options, epsilon<Scalar>};
     columns_.target = data.t;
     place(features, columns_.target);
-    read_all();
+    if (!compress()) read_all();
   }
 
   RelevanceState<Scalar> run() && {
-    RelevanceFit<Real> fit = SequentialSearch<Real>(columns_, options_).run();
+    const Index compared = columns_.height() > few_rows ? few_rows : columns_.features();
+    RelevanceFit<Real> fit = ArdFit<Real>(columns_, options_, compared).run();
     std::vector<Index> kept = fit.weights.active;
     if (!kept.empty() && kept.back() == data_.size()) kept.pop_back();
     Matrix<Scalar> vectors(count_of(kept), data_.x.cols());
@@ -93,12 +95,31 @@ class KernelMachine {
   }
 
  private:
+  /// Up to this many rows, work that grows as their cube takes only milliseconds.
+  static constexpr Index few_rows = 256;
+
+  /// How many columns fit in a sixteenth of the memory limit.
+  Index affordable_columns() const {
+    const double bytes = sizeof(Real) * static_cast<double>(data_.size());
+    return static_cast<Index>(std::min(static_cast<double>(options_.memory_limit) / 16 / bytes,
+                                       static_cast<double>(columns_.features())));
+  }
+
+  /// Finding r directions costs N r^2, so with r at most 6 sqrt(N) a vain attempt grows as N^2.
+  bool compress() {
+    if (data_.size() <= few_rows) return false;
+    const auto most_rank = static_cast<Index>(6 * std::sqrt(static_cast<double>(data_.size())));
+    const auto make = [this](Index j, Vector<Real>& values) {
+      evaluate(j, values);
+      place(j, values);
+    };
+    return LowRankColumns<Real>(columns_, make).store(std::min(most_rank, affordable_columns()));
+  }
+
   void read_all() {
     const Index features = columns_.features();
     const auto height = static_cast<double>(data_.size());
-    const double affordable =
-        static_cast<double>(options_.memory_limit) / (16 * sizeof(Real) * height);
-    const auto cached = static_cast<Index>(std::min(affordable, static_cast<double>(features)));
+    const Index cached = affordable_columns();
     columns_.stored.resize(data_.size(), cached);
     const Index threads = threads_for(options_.threads, 100 * height * height);
     in_parallel(threads, [&](Index part) {

@@ -71,17 +71,23 @@ class StepCounter {
 
   /// Whether a step may be taken. Ask only when there is one to take.
   bool may_step() {
-    if (!interruption_ && steps_ >= options_.max_iterations) {
+    if (!interruption_ && steps_ - earlier_steps_ >= options_.max_iterations) {
       interruption_ = Termination::iteration_limit;
     }
     return !interruption_;
   }
 
+  /// Gives another search its own `max_iterations`.
+  void renew() {
+    earlier_steps_ = steps_;
+    if (interruption_ == Termination::iteration_limit) interruption_.reset();
+  }
+
   template <class Real>
   void stepped(Real log_evidence, Index active) {
     ++steps_;
-    if (options_.progress &&
-        !options_.progress({steps_, static_cast<double>(log_evidence), active})) {
+    best_ = std::max(best_, static_cast<double>(log_evidence));
+    if (options_.progress && !options_.progress({steps_, best_, active})) {
       interruption_ = Termination::stopped;
     }
   }
@@ -89,6 +95,8 @@ class StepCounter {
  private:
   const RelevanceOptions& options_;
   int steps_ = 0;
+  int earlier_steps_ = 0;
+  double best_ = -infinity<double>;
   std::optional<Termination> interruption_;
 };
 

@@ -9,6 +9,17 @@
 
 namespace evidence::detail {
 
+/// Takes from `rest` its parts along the first `count` of these orthonormal columns, and adds their
+/// sizes to `along`.
+template <class Real>
+void move_along(const Matrix<Real>& directions, Index count, Vector<Real>& rest, Real* along) {
+  for (Index i = 0; i < count; ++i) {
+    const Real part = dot<Real>(rest.data(), &directions(0, i), rest.size());
+    subtract_multiple<Real>(rest.data(), &directions(0, i), rest.size(), part);
+    along[i] += part;
+  }
+}
+
 /// An orthonormal basis U of the columns chosen so far, by Gram and Schmidt's method, with each
 /// column of [Phi t] split into its coordinates along U and a part that is left. A search then
 /// works on size() numbers a column, squares nothing, and reads the data only to extend U.
@@ -120,11 +131,7 @@ class Span {
 
   /// Moves what `rest` has along U to column j's coordinates, and returns its squared norm.
   Real orthogonalise(Vector<Real>& rest, Index j) {
-    for (Index i = 0; i < size(); ++i) {
-      const Real along = dot<Real>(rest.data(), &directions_(0, i), rest.size());
-      subtract_multiple<Real>(rest.data(), &directions_(0, i), rest.size(), along);
-      coordinates_(i, j) += along;
-    }
+    move_along(directions_, size(), rest, coordinates_.col(j).data());
     return rest.squaredNorm();
   }
 
