@@ -58,6 +58,11 @@ TEST_CASE("every fit takes vectors of numbers and of rows") {
   const Numbers inputs = numbers_of(p.x.col(0));
   CHECK(difference(ev::fit(cubic, inputs, t), ev::fit(cubic, p.x.col(0), p.t), p.t) == 0);
   CHECK(cubic.evaluate(inputs) == cubic.evaluate(p.x.col(0)));
+
+  CHECK(expected.predict(x).variance() == expected.predict(p.x).variance());
+  CHECK(expected.predict_one(x[4]).mean() == expected.predict_one(p.x.row(4)).mean());
+  const auto curve = ev::fit_ard(cubic, inputs, t);
+  CHECK(curve.predict(inputs).mean() == curve.predict(p.x.col(0)).mean());
 }
 
 TEST_CASE("ragged, empty and transposed inputs are named") {

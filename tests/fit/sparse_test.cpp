@@ -149,6 +149,49 @@ TEST_CASE("sparse storage of every kind is read") {
   CHECK(ev::fit(ByColumns(60, 4), p.t).termination() == ev::Termination::no_signal);
 }
 
+TEST_CASE("sparse rows are predicted as dense ones are") {
+  Problem p = scattered(13, 80, 6);
+  p.x.col(4).array() += 1e9;
+  const auto model = ev::fit(p.x, p.t);
+  const auto expected = model.predict(p.x);
+  ByColumns x = p.x.sparseView();
+  CHECK(model.predict(x).variance() == expected.variance());
+  CHECK(relative_error(model.predict_mean(x), expected.mean()) < 1e-14);
+  CHECK(relative_error(model.posterior().predict_mean(ByRows(x)), expected.mean()) < 1e-14);
+  const auto ard = ev::fit_ard(p.x, p.t);
+  CHECK(relative_error(ard.predict_mean(x), ard.predict(p.x).mean()) < 1e-14);
+  x.coeffRef(7, 1) = NAN;
+  CHECK_THROWS_SAYING(model.predict_mean(x), ev::InvalidArgument, "NaN at row 7, column 1");
+}
+
+TEST_CASE("a large sparse Gram matrix, summed a block at a time, equals the plain sum") {
+  constexpr Index cols = 400;
+  constexpr Index rows = 50;
+  Random random(14);
+  ev::detail::SparseBlock<double> block{{0}, {}, {}};
+  const VectorXd weights = weights_with_zeros(rows);
+  MatrixXd expected = MatrixXd::Zero(cols, cols);
+  for (Index i = 0; i < rows; ++i) {
+    for (Index j = random.between(0, 499); j < cols; j += random.between(1, 99)) {
+      block.columns.push_back(j);
+      block.values.push_back(random.uniform(-1, 1));
+    }
+    block.starts.push_back(static_cast<Index>(block.columns.size()));
+    for (Index a = block.start(i); a < block.start(i + 1); ++a) {
+      for (Index b = block.start(i); b < block.start(i + 1); ++b) {
+        expected(block.column(a), block.column(b)) += weights(i) * block.value(a) * block.value(b);
+      }
+    }
+  }
+  ev::detail::SparseGram<double> gram(cols);
+  gram.add(block, weights.data(), rows);
+  double error = 0;
+  for (Index j = 0; j < cols; ++j) {
+    for (Index i = 0; i <= j; ++i) error = std::max(error, std::abs(gram(i, j) - expected(i, j)));
+  }
+  CHECK(error < 1e-14);
+}
+
 TEST_CASE("bad sparse input is named") {
   Problem p = scattered(11, 60, 4);
   ByColumns x = p.x.sparseView();

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
+#include <vector>
 
 namespace evidence::detail {
 
@@ -38,15 +40,9 @@ class CompressedRows final : public SparseRows<Scalar> {
   }
 
   void read(Index first, Index count, SparseBlock<Scalar>& block) const override {
-    // A counting sort by row. Each start is held one place late, where it ends up as the next.
     block.starts.assign(static_cast<std::size_t>(count) + 2, 0);
-    Index* const next = block.starts.data() + 1;
-    for_each_entry(first, count, [&](Index row, Index, Scalar) { ++next[row + 1]; });
-    std::partial_sum(next, next + count + 1, next);
-    block.resize(next[count]);
-    for_each_entry(first, count, [&](Index row, Index column, Scalar value) {
-      block.set(next[row]++, column, value);
-    });
+    if (arrays_.is_row_major) return copy_rows(first, count, block);
+    transpose_rows(first, count, block);
   }
 
   Sparsity<Scalar> sparsity() const override {
@@ -60,25 +56,39 @@ class CompressedRows final : public SparseRows<Scalar> {
                                     : arrays_.starts[line + 1];
   }
 
-  /// Calls visit(row - first, column, value) for the entries of `count` rows.
-  template <class Visit>
-  void for_each_entry(Index first, Index count, const Visit& visit) const {
-    const Integer* const indices = arrays_.indices;
-    if (arrays_.is_row_major) {
-      for (Index i = 0; i < count; ++i) {
-        const Index last = end(first + i);
-        for (Index k = arrays_.starts[first + i]; k < last; ++k) {
-          visit(i, indices[k], arrays_.values[k]);
-        }
+  void copy_rows(Index first, Index count, SparseBlock<Scalar>& block) const {
+    Index* const starts = block.starts.data();
+    for (Index i = 0; i < count; ++i)
+      starts[i + 1] = starts[i] + end(first + i) - arrays_.starts[first + i];
+    block.resize(starts[count]);
+    for (Index i = 0; i < count; ++i) {
+      Index k = arrays_.starts[first + i];
+      for (Index entry = starts[i]; entry < starts[i + 1]; ++entry, ++k) {
+        block.set(entry, arrays_.indices[k], arrays_.values[k]);
       }
-      return;
     }
+  }
+
+  /// A counting sort by row. next[i] begins as the start of row i, and ends as that of row i + 1.
+  void transpose_rows(Index first, Index count, SparseBlock<Scalar>& block) const {
+    const Integer* const rows = arrays_.indices;
+    Index* const next = block.starts.data() + 1;
+    std::vector<std::pair<Index, Index>> spans;  // of each column's entries in these rows
+    spans.reserve(static_cast<std::size_t>(arrays_.lines));
     for (Index j = 0; j < arrays_.lines; ++j) {
       const Index last = end(j);
-      Index k = std::lower_bound(indices + arrays_.starts[j], indices + last, first) - indices;
-      for (; k < last && indices[k] < first + count; ++k) {
-        visit(indices[k] - first, j, arrays_.values[k]);
-      }
+      const Index start = std::lower_bound(rows + arrays_.starts[j], rows + last, first) - rows;
+      Index k = start;
+      for (; k < last && rows[k] < first + count; ++k) ++next[rows[k] - first + 1];
+      spans.emplace_back(start, k);
+    }
+    std::partial_sum(next, next + count + 1, next);
+    block.resize(next[count]);
+    Index column = 0;
+    for (const auto& [start, stop] : spans) {
+      for (Index k = start; k < stop; ++k)
+        block.set(next[rows[k] - first]++, column, arrays_.values[k]);
+      ++column;
     }
   }
 

@@ -9,14 +9,6 @@
 #include <optional>
 #include <type_traits>
 
-namespace Eigen {
-
-// Declared as in Eigen's sparse module, which is slow to compile and so is left to its users.
-template <typename Derived>
-class SparseMatrixBase;
-
-}  // namespace Eigen
-
 namespace evidence::detail {
 
 /// Dense or sparse rows, which it does not own.

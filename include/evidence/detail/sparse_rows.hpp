@@ -35,6 +35,12 @@ struct SparseBlock {
   }
 };
 
+/// Rows to a block. A column-major matrix is searched once a column for each block, so a block
+/// holds some tens of entries a column, and at least enough to repay the call.
+inline Index sparse_block_rows(Index columns, Index entries_per_row) {
+  return 1 + (50 * columns + 2000) / (entries_per_row + 1);
+}
+
 /// Sparse rows [Phi T] whose weighted mean and scatter are wanted.
 template <class Scalar>
 struct SparseTask {

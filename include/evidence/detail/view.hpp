@@ -8,6 +8,14 @@
 #include <utility>
 #include <vector>
 
+namespace Eigen {
+
+// Declared as in Eigen's sparse module, which is slow to compile and so is left to its users.
+template <typename Derived>
+class SparseMatrixBase;
+
+}  // namespace Eigen
+
 namespace evidence::detail {
 
 /// Read-only numbers with any strides, so that one compiled routine serves every Eigen layout.
@@ -146,6 +154,11 @@ class Argument {
       }
       view_ = view_of(copy_);
     }
+  }
+
+  template <class Derived>
+  explicit Argument(const Eigen::SparseMatrixBase<Derived>& /*sparse*/) {
+    static_assert(sizeof(Derived) == 0, "this argument cannot be sparse: use .toDense()");
   }
 
   Argument(const Argument&) = delete;

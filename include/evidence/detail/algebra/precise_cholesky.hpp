@@ -23,7 +23,7 @@ using PreciseGram = SparseGram<Real, DoubleWord<Real>>;
 /// The loop over a chunk is plain enough for compilers to vectorise.
 template <class Real>
 struct PreciseDotKernel {
-  static constexpr std::size_t lanes = 8;
+  static constexpr std::size_t lanes = 4;
 
   static DoubleWord<Real> portable(const Real* a, const Real* b, Index chunks) {
     return run<has_fast_fma<Real>>(a, b, chunks);

@@ -27,8 +27,9 @@ class SparsePass {
   explicit SparsePass(const SparseTask<Scalar>& task)
       : task_(task),
         cols_(task.features + task.targets.cols),
-        // A column-major matrix is searched once a column for each block, so blocks are long.
-        block_rows_(std::max<Index>(16, 100'000 / (task.entries_per_row + 1))),
+        block_rows_(
+            std::min(task.targets.rows,
+                     sparse_block_rows(task.features, task.entries_per_row + task.targets.cols))),
         root_weight_scale_(unit_scale(std::sqrt(task.total_weight))),
         shift_(filled<Real>(cols_, 0)),
         scale_(cols_) {}
@@ -145,30 +146,32 @@ class SparsePass {
   PreciseGram<Real> sum_share(Index part, Index parts) const {
     PreciseGram<Real> gram(cols_ + 1);
     auto read = task_.read;
-    std::vector<Index> column_room(static_cast<std::size_t>(cols_ + 1));
-    Index* const columns = column_room.data();
-    Vector<Real> values(cols_ + 1);
+    SparseBlock<Real> rows;
+    rows.starts.resize(static_cast<std::size_t>(block_rows_) + 1);
+    Vector<Real> weights(block_rows_);
     for_each_block(task_.targets.rows, block_rows_, part, parts, [&](Index first, Index count) {
       const SparseBlock<Scalar>& block = read(first, count);
+      rows.resize(block.start(count) +
+                  count * (task_.targets.cols + static_cast<Index>(shifted_.size())));
+      Index size = 0;
+      const auto put = [&](Index j, Real value) {
+        rows.set(size++, j, (value - shift_(j)) * scale_(j));
+      };
       for (Index i = 0; i < count; ++i) {
-        const Real weight = weight_of(first + i);
-        if (weight == 0) continue;
-        Index size = 0;
-        const auto put = [&](Index j, Real value) {
-          columns[size] = j;
-          values(size++) = (value - shift_(j)) * scale_(j);
-        };
-        // Once shifted, a zero is an entry like any other. The last target leaves none over.
-        const Index* shifted = shifted_.data();
-        for_each_entry(block, i, first + i, [&](Index j, Real value) {
-          while (*shifted < j) put(*shifted++, 0);
-          if (*shifted == j) ++shifted;
-          put(j, value);
-        });
-        columns[size] = cols_;
-        values(size++) = 1;
-        gram.add(columns, values.data(), size, weight);
+        weights(i) = weight_of(first + i);
+        if (weights(i) > 0) {
+          // Once shifted, a zero is an entry like any other. The last target leaves none over.
+          const Index* shifted = shifted_.data();
+          for_each_entry(block, i, first + i, [&](Index j, Real value) {
+            while (*shifted < j) put(*shifted++, 0);
+            if (*shifted == j) ++shifted;
+            put(j, value);
+          });
+          rows.set(size++, cols_, 1);
+        }
+        rows.starts[static_cast<std::size_t>(i) + 1] = size;
       }
+      gram.add(rows, weights.data(), count);
     });
     return gram;
   }

@@ -2,6 +2,7 @@
 
 // A Gaussian's predictions, row by row.
 
+#include <evidence/detail/algebra/double_word.hpp>
 #include <evidence/detail/threads.hpp>
 #include <evidence/posterior/detail/projection.hpp>
 #include <evidence/posterior/prediction.hpp>
@@ -53,11 +54,39 @@ void for_each_projected(const Gaussian<Real>& gaussian, Design<Scalar> design,
   });
 }
 
+/// The means of sparse rows from their entries, as w'phi - w'centre. The two may cancel, so they
+/// are double words. Returns false if a mean is not finite, which the dense route can explain.
+template <class Scalar, class Real>
+bool fill_sparse_means(const Gaussian<Real>& gaussian, Design<Scalar> design, Scalar* means) {
+  DoubleWord<Real> at_origin;
+  for (Index j = 0; j < gaussian.size(); ++j) {
+    at_origin =
+        at_origin - DoubleWord<Real>{gaussian.centre(j), gaussian.centre_low(j)} * gaussian.mean(j);
+  }
+  bool is_finite = true;
+  const Index block = sparse_block_rows(design.cols(), design.sparsity().entries_per_row);
+  for_each_block(design.rows(), block, 0, 1, [&](Index first, Index count) {
+    const SparseBlock<Scalar>& rows = design.sparse_block(first, count);
+    for (Index i = 0; i < count; ++i) {
+      DoubleWord<Real> sum = at_origin;
+      for (Index k = rows.start(i); k < rows.start(i + 1); ++k) {
+        sum = sum + exact_product<Real>(rows.value(k), gaussian.mean(rows.column(k)));
+      }
+      means[first + i] = static_cast<Scalar>(gaussian.mean_from(sum.high));
+      is_finite = is_finite && std::isfinite(means[first + i]);
+    }
+  });
+  return is_finite;
+}
+
 /// Fills `means`, and `latent_variances` unless it is null.
 template <class Scalar, class Real>
 void predict_rows(const Gaussian<Real>& gaussian, const Design<Scalar>& design, Scalar* means,
                   Scalar* latent_variances) {
   require_size(design.name(), design.cols(), gaussian.size(), "columns");
+  if (latent_variances == nullptr && design.is_sparse() &&
+      fill_sparse_means(gaussian, design, means))
+    return;
   const Index products = gaussian.root.size() + gaussian.span.size() * gaussian.span.rank();
   const double splitting = latent_variances == nullptr ? 0 : 2 * static_cast<double>(products);
   const Index threads = threads_for(
