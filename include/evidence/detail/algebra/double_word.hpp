@@ -63,6 +63,13 @@ inline DoubleWord<Real> operator+(DoubleWord<Real> a, DoubleWord<Real> b) {
   return {high, rest - (high - sum.high)};
 }
 
+/// Kahan's compensated sum. It leaves `low` to grow, so `high` alone is not the rounded total.
+template <class Real>
+inline DoubleWord<Real> operator+(DoubleWord<Real> a, Real b) {
+  const DoubleWord<Real> sum = exact_sum(a.high, b);
+  return {sum.high, a.low + sum.low};
+}
+
 template <class Real>
 inline DoubleWord<Real> operator-(DoubleWord<Real> a, DoubleWord<Real> b) {
   return a + DoubleWord<Real>{-b.high, -b.low};

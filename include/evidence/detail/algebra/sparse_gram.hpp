@@ -17,11 +17,13 @@ class SparseGram {
 
   /// The row with values[k] in columns[k], for k < count. The columns must ascend.
   void add(const Index* columns, const Real* values, Index count, Real weight) {
-    for (Index b = 0; b < count; ++b) add_to_column(columns, values, b, weight);
+    for (Index b = 0; b < count; ++b) add_to_column<Sum>(columns, values, b, weight);
   }
 
   /// Many rows, with a weight each. In a large triangle nearly every sum misses the cache, so the
-  /// next row's sums are fetched while this row's are added.
+  /// next row's sums are fetched while this row's are added. A `Product` of `Real` rounds each
+  /// term, but not their sum.
+  template <class Product = Sum>
   void add(const SparseBlock<Real>& rows, const Real* weights, Index count) {
     const bool looks_ahead = upper_.size() * sizeof(Sum) > cache_bytes;
     for (Index i = 0; i < count; ++i) {
@@ -32,7 +34,7 @@ class SparseGram {
           looks_ahead && i + 1 < count ? rows.start(i + 2) - rows.start(i + 1) : 0;
       for (Index b = 0; b < std::max(size, next_size); ++b) {
         if (b < next_size) prefetch(columns + size, b);
-        if (b < size) add_to_column(columns, values, b, weights[i]);
+        if (b < size) add_to_column<Product>(columns, values, b, weights[i]);
       }
     }
   }
@@ -56,9 +58,10 @@ class SparseGram {
   }
 
   /// Adds the products of a row's entry b with its entries up to b.
+  template <class Product>
   void add_to_column(const Index* columns, const Real* values, Index b, Real weight) {
     Sum* const column = upper_.data() + start_of(columns[b]);
-    const Sum weighted = Sum{weight} * values[b];
+    const Product weighted = Product{weight} * values[b];
     for (Index a = 0; a <= b; ++a) column[columns[a]] = column[columns[a]] + weighted * values[a];
   }
 

@@ -44,7 +44,10 @@ class SparsePass {
     for (Index j = 0; j < cols_; ++j) {
       const DoubleWord<Real> mean = gram(j, cols_) / gram(cols_, cols_);
       moments.offset(j) = mean.high / scale_(j);
+      const Real raw_square = gram(j, j).high;
       for (Index i = 0; i <= j; ++i) gram(i, j) = gram(i, j) - gram(i, cols_) * mean;
+      if (gram(j, j).high > 0)
+        moments.cancellation = std::max(moments.cancellation, raw_square / gram(j, j).high);
     }
     moments.units = tabulate(cols_, [&](Index j) {
       return gram(j, j).high > 0 ? 1 / (root_weight_scale_ * scale_(j)) : 0;
@@ -171,7 +174,8 @@ class SparsePass {
         }
         rows.starts[static_cast<std::size_t>(i) + 1] = size;
       }
-      gram.add(rows, weights.data(), count);
+      if (task_.wants_factor) return gram.add(rows, weights.data(), count);
+      gram.template add<Real>(rows, weights.data(), count);
     });
     return gram;
   }

@@ -97,6 +97,8 @@ void sum_sparse_rows(Rows<Scalar> rows, Summary<Real>& summary) {
   if (!task.wants_factor) {
     scatter.square = std::move(moments.scatter);
     scatter.units = std::move(moments.units);
+    scatter.gram_error =
+        2 * epsilon<Real> * moments.cancellation;  // Only the products were rounded.
     return;
   }
   // Pivoting left the factor's columns out of order, so it enters as rows.
