@@ -60,9 +60,11 @@ template <class Real>
 struct SparseMoments {
   Index bad_row = -1;  ///< the first that is not finite. If there is one, the rest is empty.
   Vector<Real> shift;
-  Vector<Real> offset;    ///< the mean is shift + offset
-  Matrix<Real> scatter;   ///< about the mean, or a factor F of it as F'F
-  Vector<Real> units;     ///< of the columns of the scatter
+  Vector<Real> offset;  ///< the mean is shift + offset
+  /// The scatter about the mean, as L L' with L lower triangular, if a factor was wanted. If not,
+  /// its entry (i, j) is square(i, j) units(i) units(j).
+  Matrix<Real> square;
+  Vector<Real> units;
   Real cancellation = 1;  ///< the most that centring divided a squared norm by
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <evidence/detail/algebra/accumulator.hpp>
 #include <evidence/detail/algebra/precise_cholesky.hpp>
 #include <evidence/detail/scaling.hpp>
 #include <evidence/detail/sparse_rows.hpp>
@@ -53,11 +54,9 @@ class SparsePass {
       return gram(j, j).high > 0 ? 1 / (root_weight_scale_ * scale_(j)) : 0;
     });
     if (task_.wants_factor) {
-      // What this drops is a quarter of what the careful decomposition takes for rounding.
-      const Real steps = std::max<Real>(16, static_cast<Real>(task_.targets.rows));
-      moments.scatter = precise_cholesky(gram, cols_, steps * squared(epsilon<Real>));
+      moments.square = triangle_of(gram, moments.units);
     } else {
-      moments.scatter = tabulate(cols_, cols_, [&](Index i, Index j) {
+      moments.square = tabulate(cols_, cols_, [&](Index i, Index j) {
         return moments.units(i) > 0 && moments.units(j) > 0 ? gram(i, j).high : 0;
       });
     }
@@ -69,6 +68,16 @@ class SparsePass {
   Real weight_of(Index row) const {
     return (task_.weights != nullptr ? task_.weights[row] : 1) * root_weight_scale_ *
            root_weight_scale_;
+  }
+
+  Matrix<Real> triangle_of(const PreciseGram<Real>& gram, const Vector<Real>& units) const {
+    // What this drops of a column is a quarter of what the decomposition takes for rounding.
+    const Real steps = std::max<Real>(16, static_cast<Real>(task_.targets.rows));
+    const Matrix<Real> factor = precise_cholesky(gram, cols_, steps * squared(epsilon<Real>));
+    // Pivoting left its columns out of order, so it is made triangular as any rows are.
+    Accumulator<Real> sum(Form::triangle, cols_);
+    sum.add(view_of(factor), filled<Real>(cols_, 1));
+    return tabulate(cols_, cols_, [&](Index i, Index j) { return units(i) * sum(i, j); });
   }
 
   /// Chooses the shifts and scales. Returns the first row that is not finite, or -1.

@@ -39,8 +39,8 @@ Spectrum<Scalar> spectrum_of(const RowSource<Scalar>& rows, const FitRequest<Sca
 template <class Scalar>
 Model<Scalar> model_of(const AnyBasis<Scalar>& basis, const Spectrum<Scalar>& spectrum,
                        const FitRequest<Scalar>& request) {
-  return {basis, request.prior_mean ? spectrum.with_prior_mean(*request.prior_mean) : spectrum,
-          request.options.search};
+  const auto& mean = request.prior_mean;
+  return {basis, mean ? mean->apply(spectrum, *mean) : spectrum, request.options.search};
 }
 
 template <class Scalar>

@@ -6,6 +6,7 @@
 #include <evidence/basis/linear.hpp>
 #include <evidence/statistics/arguments.hpp>
 #include <evidence/statistics/detail/rows.hpp>
+#include <evidence/statistics/spectrum.hpp>
 
 #include <optional>
 #include <type_traits>
@@ -14,11 +15,32 @@
 
 namespace evidence::detail {
 
+template <class Scalar>
+Spectrum<Scalar> with_prior_mean(const Spectrum<Scalar>& spectrum,
+                                 const PriorMean<Work<Scalar>>& mean) {
+  return spectrum.with_prior_mean(mean);
+}
+
+EVIDENCE_ENTRY_POINT(Spectrum<double> with_prior_mean(const Spectrum<double>&,
+                                                      const PriorMean<double>&));
+
+/// A prior mean that brings the code to apply it, so that a program with none does not compile
+/// that.
+template <class Scalar>
+struct RequestedPriorMean : PriorMean<Work<Scalar>> {
+  Spectrum<Scalar> (*apply)(const Spectrum<Scalar>&, const PriorMean<Work<Scalar>>&);
+
+  template <class Weight>
+  RequestedPriorMean(const PriorMean<Weight>& mean)
+      : PriorMean<Work<Scalar>>(mean.values().template cast<Work<Scalar>>()),
+        apply(&with_prior_mean<Scalar>) {}
+};
+
 /// All that a fit is asked for, apart from its rows.
 template <class Scalar, class Options>
 struct Request {
   Options options;
-  std::optional<PriorMean<Work<Scalar>>> prior_mean = {};
+  std::optional<RequestedPriorMean<Scalar>> prior_mean = {};
   /// For a fit of one alpha: a flag for each column of Phi, to standardize only some of them.
   std::vector<bool> standardized_columns = {};
 };
@@ -45,7 +67,7 @@ struct Extras {
   template <class Weight>
   void take(const PriorMean<Weight>& mean) {
     if (request.prior_mean) fail("fit takes one prior mean, but was given two");
-    request.prior_mean.emplace(mean.values().template cast<Real>());
+    request.prior_mean.emplace(mean);
   }
 
   template <class Weights>

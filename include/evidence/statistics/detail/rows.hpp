@@ -47,6 +47,13 @@ struct Rows {
   }
 };
 
+template <class Real>
+void merge_summaries(Summary<Real>& sum, const Summary<Real>& other) {
+  sum.add(other);
+}
+
+EVIDENCE_ENTRY_POINT(void merge_summaries(Summary<double>&, const Summary<double>&));
+
 /// The data of a fit, which can be read as often as the fit needs: inputs that are dense or sparse,
 /// seen through a basis, under row weights. It does not own the inputs or the targets.
 template <class Scalar>
@@ -64,7 +71,10 @@ class RowSource {
   /// Rows that come in batches, as from a long file. Every call of read(take) must hand the same
   /// rows to `take`, on the calling thread.
   RowSource(AnyBasis<Scalar> basis, Index targets, std::function<void(const Take&)> read)
-      : basis_(std::move(basis)), targets_(targets), read_(std::move(read)) {}
+      : basis_(std::move(basis)),
+        targets_(targets),
+        read_(std::move(read)),
+        merge_(&merge_summaries<Work<Scalar>>) {}
 
   const AnyBasis<Scalar>& basis() const { return basis_; }
   Index targets() const { return targets_; }
@@ -81,6 +91,11 @@ class RowSource {
     take(x_, t_, weights_);
   }
 
+  /// Adds the summary of a later batch to that of the earlier ones.
+  void merge(Summary<Work<Scalar>>& sum, const Summary<Work<Scalar>>& batch) const {
+    merge_(sum, batch);
+  }
+
  private:
   AnyBasis<Scalar> basis_;
   Index targets_;
@@ -88,6 +103,8 @@ class RowSource {
   View<Scalar> t_;
   Weights weights_;
   std::function<void(const Take&)> read_;
+  /// Set only for batches, so that a fit of rows in memory does not compile it.
+  void (*merge_)(Summary<Work<Scalar>>&, const Summary<Work<Scalar>>&) = nullptr;
 };
 
 }  // namespace evidence::detail

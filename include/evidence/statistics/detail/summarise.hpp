@@ -94,21 +94,10 @@ void sum_sparse_rows(Rows<Scalar> rows, Summary<Real>& summary) {
   rows.add_fingerprints(0, rows.design.rows(), summary.fingerprints.data());
   summary.mean = std::move(moments.shift);
   for (Index j = 0; j < summary.cols(); ++j) summary.move_mean(j, moments.offset(j));
-  if (!task.wants_factor) {
-    scatter.square = std::move(moments.scatter);
-    scatter.units = std::move(moments.units);
-    scatter.gram_error =
-        2 * epsilon<Real> * moments.cancellation;  // Only the products were rounded.
-    return;
-  }
-  // Pivoting left the factor's columns out of order, so it enters as rows.
-  scatter.loose = std::move(moments.scatter);
-  scatter.loose_count = scatter.loose.rows();
-  for (Index j = 0; j < summary.cols(); ++j) {
-    for (Index i = 0; i < scatter.loose_count; ++i) scatter.loose(i, j) *= moments.units(j);
-  }
-  scatter.fold();
-  scatter.loose.resize(0, summary.cols());
+  scatter.square = std::move(moments.square);
+  if (task.wants_factor) return;
+  scatter.units = std::move(moments.units);
+  scatter.gram_error = 2 * epsilon<Real> * moments.cancellation;  // Only the products were rounded.
 }
 
 /// The summary of these rows alone, in the form that `options.solver` names.
@@ -157,7 +146,7 @@ Summary<Work<Scalar>> summarise(const RowSource<Scalar>& source, const Statistic
       all = summarise(rows, options);
     } else {
       all.require_room(rows.design.rows());
-      all.add(summarise(rows, options));
+      source.merge(all, summarise(rows, options));
     }
   });
   if (all.rows == 0) fail("there are no rows of positive weight");
