@@ -14,9 +14,12 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <random>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace measure {
@@ -32,10 +35,10 @@ inline double seconds(const Task& task) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-/// Each task's best time, over six rounds in which they take turns. NaN for an empty task.
+/// Each task's best time, over four rounds in which they take turns. NaN for an empty task.
 inline std::vector<double> best_times(const std::vector<Task>& tasks) {
   std::vector<double> best(tasks.size(), NAN);
-  for (int round = 0; round < 6; ++round) {
+  for (int round = 0; round < 4; ++round) {
     for (std::size_t i = 0; i < tasks.size(); ++i) {
       if (!tasks[i]) continue;
       // OpenBLAS's threads spin for a while after a call, and would take a core from the next task.
@@ -55,6 +58,9 @@ struct Problem {
   Eigen::MatrixXd x;
   RowMajor x_by_rows;
   Eigen::VectorXd t;
+
+  Problem(Eigen::MatrixXd inputs, Eigen::VectorXd targets)
+      : x(std::move(inputs)), x_by_rows(x), t(std::move(targets)) {}
 
   /// The columns are then scaled from 10^-decades to 10^decades.
   Problem(Index rows, Index cols, double decades = 0) : x(rows, cols), t(rows) {
@@ -90,8 +96,17 @@ inline std::string ask_sklearn(const std::string& arguments) {
   return pclose(pipe) == 0 && answered ? line.data() : "";
 }
 
+/// Hands over the very same numbers, through a file of raw doubles: X by rows, and then t.
 inline double sklearn_seconds(const Problem& problem) {
-  const std::string answer = ask_sklearn(text_of(problem.x.rows(), ' ', problem.x.cols()));
+  const auto path = std::filesystem::temp_directory_path() /
+                    text_of("evidence-benchmark-", std::random_device()(), ".bin");
+  constexpr auto bytes = static_cast<Index>(sizeof(double));
+  std::ofstream(path, std::ios::binary)
+      .write(reinterpret_cast<const char*>(problem.x_by_rows.data()), problem.x.size() * bytes)
+      .write(reinterpret_cast<const char*>(problem.t.data()), problem.t.size() * bytes);
+  const std::string answer =
+      ask_sklearn(text_of('\'', path.string(), "' ", problem.x.rows(), ' ', problem.x.cols()));
+  std::filesystem::remove(path);
   return answer.empty() ? std::nan("") : std::stod(answer);
 }
 

@@ -17,10 +17,10 @@ struct PeakKernel {
 
   static double portable(T* /*sink*/) { return NAN; }
 
-#if EVIDENCE_X86_KERNELS
-  template <int Bytes>
+#if EVIDENCE_VECTOR_KERNELS
+  template <class Set>
   EVIDENCE_SIMD static double simd(T* sink) {
-    using L = evidence::detail::Lanes<T, Bytes>;
+    using L = evidence::detail::Lanes<T, Set::bytes>;
     typename L::Vec sums[chains];
     EVIDENCE_UNROLL for (int k = 0; k < chains; ++k) sums[k] = typename L::Vec{} + (*sink + k);
     for (int step = 0; step < steps; ++step) {

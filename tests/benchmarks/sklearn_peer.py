@@ -1,8 +1,8 @@
 """Times scikit-learn for the benchmarks, and prints one line.
 
-sklearn_peer.py                the versions
-sklearn_peer.py ROWS COLUMNS   seconds for BayesianRidge on generated data, the best of two
-sklearn_peer.py FILE           seconds for read_csv and BayesianRidge; the last column is the target
+sklearn_peer.py                    the versions
+sklearn_peer.py FILE ROWS COLUMNS  seconds for BayesianRidge on raw doubles, the best of two
+sklearn_peer.py FILE               seconds for read_csv and BayesianRidge on the last column
 """
 
 import sys
@@ -14,11 +14,9 @@ import sklearn  # type: ignore[import-untyped]
 from sklearn.linear_model import BayesianRidge  # type: ignore[import-untyped]
 
 
-def time_fit(rows: int, columns: int) -> float:
-    random = np.random.default_rng(1)
-    x = random.standard_normal((rows, columns))
-    signal = x @ random.standard_normal(columns)
-    t = signal + signal.std() / 2 * random.standard_normal(rows)
+def time_fit(path: str, rows: int, columns: int) -> float:
+    numbers = np.fromfile(path)
+    x, t = numbers[:-rows].reshape(rows, columns), numbers[-rows:]
     times = []
     for _ in range(2):
         start = time.perf_counter()
@@ -40,4 +38,4 @@ if __name__ == "__main__":
     elif len(sys.argv) == 2:
         print(time_file(sys.argv[1]))
     else:
-        print(time_fit(int(sys.argv[1]), int(sys.argv[2])))
+        print(time_fit(sys.argv[1], int(sys.argv[2]), int(sys.argv[3])))

@@ -1,5 +1,6 @@
 // speed [SECTION...]: prints the tables of docs/speed.md.
 
+#include "designs.hpp"
 #include "measure.hpp"
 #include "peak.hpp"
 
@@ -23,8 +24,44 @@ Task fit_of(const Problem& problem, ev::Solver solver = ev::Solver::automatic) {
   return [&problem, options] { ev::fit(problem.x, problem.t, options); };
 }
 
+void designs() {
+  heading("default fit, real designs");
+  const auto against_mlpack = [](const char* name, const Problem& problem, double target) {
+    const auto times = best_times({fit_of(problem), peers::mlpack_fit(problem.data())});
+    row(name + problem.shape(), times[0], "mlpack", times[1], target);
+  };
+  const auto against_sklearn = [](const char* name, const Problem& problem, double target) {
+    row(name + problem.shape(), best_times({fit_of(problem)})[0], "scikit-learn",
+        sklearn_seconds(problem), target);
+  };
+  against_mlpack("last layer, ", last_layer(), 1.5);
+  against_mlpack("one-hot, ", one_hot(), 4);
+  against_mlpack("bumps, ", bumps(), 5);
+  against_sklearn("spectra, ", spectra(), 30);
+  against_sklearn("markers, ", markers(), 20);
+}
+
+/// From a stream's factor to its spectrum.
+void streams() {
+  heading("spectrum of a stream");
+  const auto time = [](const char* name, const Problem& problem) {
+    ev::SufficientStatistics<double> stream(problem.x.cols());
+    stream.add(problem.x, problem.t);
+    const auto by = [&](ev::Solver solver) -> Task {
+      return [&stream, solver] {
+        ev::Spectrum<double>(stream, {ev::Intercept::flat, false, solver});
+      };
+    };
+    const auto times = best_times({by(ev::Solver::automatic), by(ev::Solver::careful)});
+    row(name + problem.shape(), times[0], "careful, forced", times[1], 0);
+  };
+  time("last layer, ", last_layer());
+  time("one-hot, ", one_hot());
+  time("spectra, ", spectra());
+}
+
 void fits() {
-  heading("default fit");
+  heading("default fit, normal columns");
   const auto against_mlpack = [](const Problem& problem, const char* note, double target) {
     const auto times = best_times({fit_of(problem), peers::mlpack_fit(problem.data())});
     row(problem.shape() + note, times[0], "mlpack", times[1], target);
@@ -134,7 +171,7 @@ void instruction_sets() {
   for (const auto& [rows, cols] : large_shapes) {
     const Problem problem(rows, cols);
     const auto on = [&](InstructionSet set) -> Task {
-      if (set > best) return {};
+      if (!ev::detail::is_available(set)) return {};
       return [&problem, set] {
         ev::detail::active_instruction_set() = set;
         fit_of(problem)();
@@ -189,7 +226,8 @@ int main(int argc, char** argv) {
   }
   // Memory comes first, before the heap has freed pages to reuse.
   const std::vector<std::pair<std::string, Task>> sections{
-      {"memory", memory},        {"fit", fits},
+      {"memory", memory},        {"designs", designs},
+      {"streams", streams},      {"fit", fits},
       {"gram", grams},           {"careful", careful},
       {"predict", predictions},  {"variants", variants},
       {"sets", instruction_sets}};

@@ -59,7 +59,9 @@ class ForcedInstructionSet {
 template <class Check>
 void on_each_instruction_set(const Check& check) {
   for (int set = 0; set <= static_cast<int>(evidence::detail::best_instruction_set()); ++set) {
-    const ForcedInstructionSet forced(static_cast<evidence::detail::InstructionSet>(set));
+    const auto named = static_cast<evidence::detail::InstructionSet>(set);
+    if (!evidence::detail::is_available(named)) continue;
+    const ForcedInstructionSet forced(named);
     check(set);
   }
 }

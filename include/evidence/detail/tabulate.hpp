@@ -43,7 +43,7 @@ Vector<Real> square_roots(const Vector<Real>& values) {
 
 template <class Term>
 auto sum_over(Index size, const Term& term) {
-  decltype(term(size)) sum = 0;
+  std::decay_t<decltype(term(size))> sum = 0;
   for (Index i = 0; i < size; ++i) sum += term(i);
   return sum;
 }
@@ -51,7 +51,7 @@ auto sum_over(Index size, const Term& term) {
 /// The largest term, or 0 if that is larger.
 template <class Term>
 auto max_over(Index size, const Term& term) {
-  decltype(term(size)) largest = 0;
+  std::decay_t<decltype(term(size))> largest = 0;
   for (Index i = 0; i < size; ++i) largest = std::max(largest, term(i));
   return largest;
 }

@@ -35,7 +35,7 @@ Outcome<Real> search(const Objective<Real>& objective, const EvidenceOptions& op
 template <class Real>
 Real estimate_error(const Surface<Real>& surface, Real ratio) {
   const Decomposition<Real>& data = *surface.spectrum().data;
-  if (surface.total() == 0) return 0;
+  if (surface.total() == 0) return data.gram_error < 1 ? 0 : data.gram_error;
   Real directions = 0;
   Real moved = squared(data.frame.data_epsilon * surface.spectrum().target->raw_norm);
   for (Index i = 0; i < data.rank(); ++i) {

@@ -6,6 +6,7 @@
 #include <evidence/detail/tabulate.hpp>
 #include <evidence/detail/threads.hpp>
 
+#include <cmath>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -19,8 +20,14 @@ enum class Form {
 };
 
 /// Rows to a block: few enough for the cache, many enough to repay a pass over the square.
-inline Index block_rows(Form form, Index cols) {
-  return form == Form::gram && cols > 32 ? 256 : 128;
+inline Index block_rows(Index cols) { return cols > 32 ? 256 : 128; }
+
+/// The rounding in a Gram entry, relative to its columns' norms. Within a block the kernel rounds
+/// in T; over the blocks, errors add like a random walk.
+template <class T>
+Work<T> gram_rounding(Index rows) {
+  const auto blocks = static_cast<Work<T>>(rows) / 128;
+  return 2 * epsilon<T> + std::sqrt(blocks) * epsilon<Work<T>> / 4;
 }
 
 /// The running B'B of blocks of rows. Only the Gram form takes float blocks.
@@ -33,7 +40,7 @@ class Accumulator {
       : form_(form),
         cols_(cols),
         square_(padded(cols), padded(cols)),
-        room_(packing_room<T>(block_rows(form, cols), cols)) {
+        room_(packing_room<T>(block_rows(cols), cols)) {
     square_.set_zero();
   }
 
@@ -60,7 +67,7 @@ class Accumulator {
   void add(const View<T>& rows, const Vector<T>& scale, const T* row_scale = nullptr,
            Index part = 0, Index parts = 1) {
     const Vector<T> no_shift = filled<T>(cols_, 0);
-    for_each_block(rows.rows, block_rows(form_, cols_), part, parts, [&](Index first, Index count) {
+    for_each_block(rows.rows, block_rows(cols_), part, parts, [&](Index first, Index count) {
       add({{rows.middle_rows(first, count)},
            no_shift.data(),
            scale.data(),

@@ -29,7 +29,7 @@ struct PreciseDotKernel {
     return run<has_fast_fma<Real>>(a, b, chunks);
   }
 
-  template <int Bytes>
+  template <class Set>
   static EIGEN_ALWAYS_INLINE DoubleWord<Real> simd(const Real* a, const Real* b, Index chunks) {
     return run<true>(a, b, chunks);
   }

@@ -78,21 +78,40 @@ class SymmetricEigen {
 
   /// X = X U
   void multiply(Matrix<Real>& x, int allowed_threads) const {
-    const OrthogonalFactors<Real> factors{reflections_.data(), reflections_.rows(), size_,
-                                          rotations_.data(), static_cast<Index>(rotations_.size())};
-    const Index threads = threads_for(allowed_threads, 8 * static_cast<double>(x.size() * size_));
-    in_parallel(threads, [&](Index part) {
-      AlignedMatrix<Real> strip(strip_rows, size_);
-      for_each_block(x.rows(), strip_rows, part, threads, [&](Index first, Index rows) {
-        if (rows < strip_rows) strip.set_zero();
-        view_of(x).middle_rows(first, rows).copy_to(strip.data(), strip_rows);
-        run_kernel<TransformStripKernel, Real>(strip.data(), factors);
-        for (Index j = 0; j < size_; ++j) std::copy_n(&strip(0, position(j)), rows, &x(first, j));
-      });
-    });
+    transform(x, false, allowed_threads);
+  }
+
+  /// X = X U'
+  void multiply_by_inverse(Matrix<Real>& x, int allowed_threads) const {
+    transform(x, true, allowed_threads);
   }
 
  private:
+  void transform(Matrix<Real>& x, bool inverse, int allowed_threads) const {
+    const OrthogonalFactors<Real> factors{reflections_.data(), reflections_.rows(), size_,
+                                          rotations_.data(), static_cast<Index>(rotations_.size())};
+    const Index strips = (x.rows() + strip_rows - 1) / strip_rows;
+    const Index threads =
+        std::min(strips, threads_for(allowed_threads, 8 * static_cast<double>(x.size() * size_)));
+    in_parallel(threads, [&](Index part) {
+      AlignedMatrix<Real> strip(strip_rows, size_);
+      for (Index index = part; index < strips; index += threads) {
+        const Index first = index * strip_rows;
+        const Index rows = std::min(strip_rows, x.rows() - first);
+        if (rows < strip_rows) strip.set_zero();
+        for (Index j = 0; j < size_; ++j) {
+          std::copy_n(&x(first, j), rows, &strip(0, inverse ? position(j) : j));
+        }
+        if (!inverse) run_kernel<ReflectStripKernel, Real>(strip.data(), factors, inverse);
+        run_kernel<RotateStripKernel, Real>(strip.data(), factors, inverse);
+        if (inverse) run_kernel<ReflectStripKernel, Real>(strip.data(), factors, inverse);
+        for (Index j = 0; j < size_; ++j) {
+          std::copy_n(&strip(0, inverse ? j : position(j)), rows, &x(first, j));
+        }
+      }
+    });
+  }
+
   Index position(Index i) const { return order_[static_cast<std::size_t>(i)]; }
 
   void reflect(Index k, Vector<Real>& x) const {

@@ -18,24 +18,24 @@ struct BumpKernel {
     all = ((all * T{-0.5}).max(-limit).exp() - floor).max(T{0});
   }
 
-#if EVIDENCE_X86_KERNELS
-  template <int Bytes>
+#if EVIDENCE_VECTOR_KERNELS
+  template <class Set>
   EVIDENCE_SIMD static void simd(T* values, Index size, T limit, T floor) {
-    constexpr int lanes = Lanes<T, Bytes>::size;
+    constexpr int lanes = Lanes<T, Set::bytes>::size;
     const Index whole = size / lanes * lanes;
-    for (Index i = 0; i < whole; i += lanes) bump<Bytes>(values + i, limit, floor);
+    for (Index i = 0; i < whole; i += lanes) bump<Set>(values + i, limit, floor);
     if (whole == size) return;
     std::array<T, lanes> tail{};
     std::copy(values + whole, values + size, tail.begin());
-    bump<Bytes>(tail.data(), limit, floor);
+    bump<Set>(tail.data(), limit, floor);
     std::copy_n(tail.begin(), size - whole, values + whole);
   }
 
  private:
   /// exp(x) = 2^k exp(r) with |r| <= ln(2) / 2, where Taylor's series is short.
-  template <int Bytes>
+  template <class Set>
   EVIDENCE_SIMD static void bump(T* values, T limit, T floor) {
-    using L = Lanes<T, Bytes>;
+    using L = Lanes<T, Set::bytes>;
     using Vec = typename L::Vec;
     constexpr long double ln2 = 0.693147180559945309417232121458176568L;
     constexpr T ln2_high = T{2839} / 4096;  // So few bits that k times it is exact.

@@ -4,27 +4,56 @@
 #include <type_traits>
 
 // A kernel is a struct with two static functions of the same arguments and effect:
-// `simd<Bytes>`, written in GCC vector types, and its twin `portable`, written in Eigen.
+// `simd<Set>`, written in GCC vector types, and its twin `portable`, written in Eigen.
 // `run_kernel` compiles the first for each instruction set, whatever the compiler flags are.
 
-#if defined(__x86_64__) && defined(__GNUC__) && !defined(_WIN32) && !defined(__NVCC__) && \
-    !defined(__INTEL_COMPILER) && !defined(EVIDENCE_PORTABLE)
-#define EVIDENCE_X86_KERNELS 1
+#if (defined(__x86_64__) || (defined(__aarch64__) && defined(__ARM_NEON))) && defined(__GNUC__) && \
+    !defined(_WIN32) && !defined(__NVCC__) && !defined(__INTEL_COMPILER) &&                        \
+    !defined(EVIDENCE_PORTABLE)
+#define EVIDENCE_VECTOR_KERNELS 1
 #else
-#define EVIDENCE_X86_KERNELS 0
+#define EVIDENCE_VECTOR_KERNELS 0
 #endif
 
 namespace evidence::detail {
 
-enum class InstructionSet { portable, avx2, avx512 };
+/// What the kernels need to know of an instruction set.
+template <int Bytes, int Registers, bool MultipliesByLane>
+struct VectorUnit {
+  static constexpr int bytes = Bytes;  ///< of a register
+  static constexpr int registers = Registers;
+  /// Whether a multiply-add can take its factor from any lane of a register, so that one load
+  /// serves several columns. Otherwise each factor is broadcast from memory.
+  static constexpr bool multiplies_by_lane = MultipliesByLane;
+  /// A product's tile is three registers by this many columns. Its sums fill three quarters of the
+  /// registers, and the rest hold the operands.
+  static constexpr int tile_columns = Registers / 4;
+};
+
+using Neon = VectorUnit<16, 32, true>;
+using Avx2 = VectorUnit<32, 16, false>;
+using Avx512 = VectorUnit<64, 32, false>;
+
+enum class InstructionSet { portable, neon, avx2, avx512 };
+
+/// Whether this build, on this processor, can run the set.
+inline bool is_available(InstructionSet set) {
+#if EVIDENCE_VECTOR_KERNELS && defined(__x86_64__)
+  __builtin_cpu_init();
+  if (set == InstructionSet::avx512) return __builtin_cpu_supports("avx512f");
+  if (set == InstructionSet::avx2) {
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  }
+#elif EVIDENCE_VECTOR_KERNELS
+  if (set == InstructionSet::neon) return true;
+#endif
+  return set == InstructionSet::portable;
+}
 
 inline InstructionSet best_instruction_set() {
-#if EVIDENCE_X86_KERNELS
-  __builtin_cpu_init();
-  if (__builtin_cpu_supports("avx512f")) return InstructionSet::avx512;
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return InstructionSet::avx2;
-#endif
-  return InstructionSet::portable;
+  if (is_available(InstructionSet::avx512)) return InstructionSet::avx512;
+  if (is_available(InstructionSet::avx2)) return InstructionSet::avx2;
+  return is_available(InstructionSet::neon) ? InstructionSet::neon : InstructionSet::portable;
 }
 
 /// The set in use. Tests and benchmarks lower it between fits to reach the other paths.
@@ -33,29 +62,38 @@ inline std::atomic<InstructionSet>& active_instruction_set() {
   return active;
 }
 
-#if EVIDENCE_X86_KERNELS
+#if EVIDENCE_VECTOR_KERNELS && defined(__x86_64__)
 template <class Kernel, class... Arguments>
 #ifdef __clang__
 __attribute__((min_vector_width(512)))
 #endif
 __attribute__((target("avx512f,avx2,fma"), noinline)) auto
 run_avx512(Arguments... arguments) {
-  return Kernel::template simd<64>(arguments...);
+  return Kernel::template simd<Avx512>(arguments...);
 }
 
 template <class Kernel, class... Arguments>
 __attribute__((target("avx2,fma"), noinline)) auto run_avx2(Arguments... arguments) {
-  return Kernel::template simd<32>(arguments...);
+  return Kernel::template simd<Avx2>(arguments...);
+}
+#elif EVIDENCE_VECTOR_KERNELS
+template <class Kernel, class... Arguments>
+__attribute__((noinline)) auto run_neon(Arguments... arguments) {
+  return Kernel::template simd<Neon>(arguments...);
 }
 #endif
 
 template <template <class> class Kernel, class T, class... Arguments>
 auto run_kernel(Arguments... arguments) {
-#if EVIDENCE_X86_KERNELS
+#if EVIDENCE_VECTOR_KERNELS
   if constexpr (!std::is_same_v<T, long double>) {
     const InstructionSet active = active_instruction_set().load(std::memory_order_relaxed);
+#ifdef __x86_64__
     if (active == InstructionSet::avx512) return run_avx512<Kernel<T>>(arguments...);
     if (active == InstructionSet::avx2) return run_avx2<Kernel<T>>(arguments...);
+#else
+    if (active == InstructionSet::neon) return run_neon<Kernel<T>>(arguments...);
+#endif
   }
 #endif
   return Kernel<T>::portable(arguments...);

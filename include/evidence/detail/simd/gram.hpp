@@ -33,47 +33,34 @@ struct GramKernel {
     }
   }
 
-#if EVIDENCE_X86_KERNELS
-  template <int Bytes>
+#if EVIDENCE_VECTOR_KERNELS
+  template <class Set>
   EVIDENCE_SIMD static void simd(const Block<T>* block, T* room, Work<T>* gram, Index step) {
-    using L = Lanes<T, Bytes>;
-    const Index panel_step = PanelPacker<T, Bytes>::pack(*block, room);
+    using L = Lanes<T, Set::bytes>;
+    const Index panel_step = PanelPacker<T, Set>::pack(*block, room);
     const Index cols = block->cols();
     const Index depth = block->rows();
     // A band of panels stays in the second-level cache while all later columns pass by it.
     constexpr Index band = 24;
+    // The wide tile may overhang the last column by less than half its width, within a panel.
+    constexpr Index widest_remainder =
+        Set::tile_columns - std::min(Set::tile_columns / 2, int{L::size});
     for (Index first = 0; first * L::size < cols; first += band) {
       for (Index j = first * L::size; j < cols;) {
-        const T* factors = room + j / L::size * panel_step + j % L::size;
-        const Index panels = std::min(band, j / L::size + 1 - first);
+        const Index width = cols - j > widest_remainder ? Set::tile_columns : 2;
+        const PackedFactors<T> factors{room + j / L::size * panel_step + j % L::size, panel_step};
+        const Index panels = std::min(band, (j + width - 1) / L::size + 1 - first);
         Work<T>* sums = gram + j * step + first * L::size;
         const T* vectors = room + first * panel_step;
-        if (cols - j > L::tile_columns / 2) {
-          multiply_band<Bytes, L::tile_columns>(sums, step, vectors, panel_step, panels, factors,
-                                                depth);
-          j += L::tile_columns;
+        if (width == 2) {
+          const StridedFactors<T> pair{factors.data, L::size, 1};
+          multiply_panels<Set, 2>(sums, step, vectors, panel_step, panels, pair, depth);
         } else {
-          multiply_band<Bytes, 2>(sums, step, vectors, panel_step, panels, factors, depth);
-          j += 2;
+          multiply_panels<Set, Set::tile_columns>(sums, step, vectors, panel_step, panels, factors,
+                                                  depth);
         }
+        j += width;
       }
-    }
-  }
-
- private:
-  template <int Bytes, int Columns>
-  EVIDENCE_SIMD static void multiply_band(Work<T>* c, Index c_step, const T* a, Index a_panel,
-                                          Index panels, const T* b, Index depth) {
-    constexpr int lanes = Lanes<T, Bytes>::size;
-    while (panels > 0) {
-      // Two tiles of two registers beat one of three and one of one.
-      const Index taken = panels == 4 ? 2 : std::min<Index>(panels, 3);
-      if (taken == 3) multiply_tile<Bytes, 3, Columns>(c, c_step, a, a_panel, b, lanes, 1, depth);
-      if (taken == 2) multiply_tile<Bytes, 2, Columns>(c, c_step, a, a_panel, b, lanes, 1, depth);
-      if (taken == 1) multiply_tile<Bytes, 1, Columns>(c, c_step, a, a_panel, b, lanes, 1, depth);
-      c += taken * lanes;
-      a += taken * a_panel;
-      panels -= taken;
     }
   }
 #endif

@@ -45,32 +45,38 @@ struct HouseholderKernel {
     }
   }
 
-#if EVIDENCE_X86_KERNELS
+#if EVIDENCE_VECTOR_KERNELS
   // NOLINTBEGIN(modernize-avoid-c-arrays)
-  template <int Bytes>
+  template <class Set>
   EVIDENCE_SIMD static void simd(const Block<T>* block, T* room, T* triangle, Index step) {
-    constexpr int lanes = Lanes<T, Bytes>::size;
-    const Index panel_step = PanelPacker<T, Bytes>::pack(*block, room);
+    constexpr int lanes = Lanes<T, Set::bytes>::size;
+    const Index panel_step = PanelPacker<T, Set>::pack(*block, room);
     const Index cols = block->cols();
+    // Each pair of panels meets once, and takes a share of the next block's cache lines.
+    NextBlock<T> ahead(*block);
+    const Index lines_per_panel = ahead.lines() * 2 * lanes * lanes / (cols * cols) + 1;
     for (Index j = 0; j < cols; j += lanes) {
-      Panel<Bytes> panel{room + j / lanes * panel_step, block->rows(), step, {}, {}};
+      Panel<Set> panel{room + j / lanes * panel_step, block->rows(), step, {}, {}};
       T* corner = triangle + j * step;
       panel.factor(corner + j, std::min<Index>(lanes, cols - j));
       for (Index k = j + lanes; k < cols;) {
         T* later = room + k / lanes * panel_step;
-        const bool two = k + lanes < cols;
-        if (two) panel.template reflect<2>(later, panel_step, corner + k);
-        if (!two) panel.template reflect<1>(later, panel_step, corner + k);
-        k += 2 * lanes;
+        const Index left = (cols - k + lanes - 1) / lanes;
+        const Index taken = left == 4 ? 2 : std::min<Index>(left, 3);
+        ahead.fetch(taken * lines_per_panel);
+        if (taken == 3) panel.template reflect<3>(later, panel_step, corner + k);
+        if (taken == 2) panel.template reflect<2>(later, panel_step, corner + k);
+        if (taken == 1) panel.template reflect<1>(later, panel_step, corner + k);
+        k += taken * lanes;
       }
     }
   }
 
  private:
   /// One register's width of reflections, found together and then applied together.
-  template <int Bytes>
+  template <class Set>
   struct Panel {
-    using L = Lanes<T, Bytes>;
+    using L = Lanes<T, Set::bytes>;
     using Vec = typename L::Vec;
 
     T* values;
@@ -122,8 +128,8 @@ struct HouseholderKernel {
     EVIDENCE_SIMD void reflect(T* later, Index panel_step, T* r) const {
       constexpr int width = Panels * L::size;
       T products[L::size * width] = {};
-      multiply_tile<Bytes, Panels, L::size>(products, width, later, panel_step, values, L::size, 1,
-                                            rows);
+      multiply_tile<Set, Panels, L::size>(products, width, later, panel_step,
+                                          PackedFactors<T>{values, 0}, rows);
       Vec w[L::size][Panels];
       EVIDENCE_UNROLL for (int j = 0; j < L::size; ++j) {
         EVIDENCE_UNROLL for (int p = 0; p < Panels; ++p) {

@@ -3,11 +3,12 @@
 #include <evidence/detail/simd/dispatch.hpp>
 #include <evidence/detail/types.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
 
-#if EVIDENCE_X86_KERNELS
+#if EVIDENCE_VECTOR_KERNELS
 
 // Vector code is inlined into the one function that carries the target attribute. Vectors pass
 // by reference only, as their calling convention depends on the target.
@@ -29,8 +30,6 @@ struct Lanes {
   };
 
   static constexpr int size = Bytes / static_cast<int>(sizeof(T));
-  /// Three vectors by this many columns fill the registers with accumulators.
-  static constexpr int tile_columns = Bytes / 8;
 
   EVIDENCE_SIMD static void load(Vec& to, const T* from) {
     to = reinterpret_cast<const Unaligned*>(from)->value;
@@ -94,12 +93,53 @@ struct Lanes {
   }
 };
 
+/// The right-hand factor of a tile, with any strides.
+template <class T>
+struct StridedFactors {
+  const T* data;
+  Index row_step;
+  Index col_step;
+
+  template <class Set>
+  EVIDENCE_SIMD T at(int j) const {
+    return data[j * col_step];
+  }
+  template <class Set>
+  EVIDENCE_SIMD void next_row() {
+    data += row_step;
+  }
+};
+
+/// The same, packed in panels one register wide.
+template <class T>
+struct PackedFactors {
+  const T* data;
+  Index panel_step;
+
+  template <class Set>
+  EVIDENCE_SIMD T at(int j) const {
+    using L = Lanes<T, Set::bytes>;
+    const T* panel = data + j / L::size * panel_step;
+    if constexpr (Set::multiplies_by_lane) {
+      typename L::Vec factors;  // The compiler shares this load among the panel's columns.
+      L::load(factors, panel);
+      return factors[j % L::size];
+    } else {
+      return panel[j % L::size];
+    }
+  }
+  template <class Set>
+  EVIDENCE_SIMD void next_row() {
+    data += Lanes<T, Set::bytes>::size;
+  }
+};
+
 /// The register tile under every matrix product: C += A B, with C of `Vectors` registers by
 /// `Columns`. A is packed: register v of step k is at a + v * a_panel + k * lanes.
-template <int Bytes, int Vectors, int Columns, class T, class Wide>
-EVIDENCE_SIMD void multiply_tile(Wide* c, Index c_step, const T* a, Index a_panel, const T* b,
-                                 Index b_row_step, Index b_col_step, Index depth) {
-  using L = Lanes<T, Bytes>;
+template <class Set, int Vectors, int Columns, class T, class Wide, class Factors>
+EVIDENCE_SIMD void multiply_tile(Wide* c, Index c_step, const T* a, Index a_panel, Factors b,
+                                 Index depth) {
+  using L = Lanes<T, Set::bytes>;
   typename L::Vec sums[Columns][Vectors];
   EVIDENCE_UNROLL for (int j = 0; j < Columns; ++j) {
     EVIDENCE_UNROLL for (int v = 0; v < Vectors; ++v) {
@@ -107,12 +147,14 @@ EVIDENCE_SIMD void multiply_tile(Wide* c, Index c_step, const T* a, Index a_pane
       __builtin_prefetch(c + j * c_step + v * L::size, 1, 2);
     }
   }
+#ifdef __x86_64__  // On Arm, unrolling makes the compiler spill the sums.
 #pragma GCC unroll 4
-  for (Index k = 0; k < depth; ++k, a += L::size, b += b_row_step) {
+#endif
+  for (Index k = 0; k < depth; ++k, a += L::size, b.template next_row<Set>()) {
     typename L::Vec column[Vectors];
     EVIDENCE_UNROLL for (int v = 0; v < Vectors; ++v) L::load(column[v], a + v * a_panel);
     EVIDENCE_UNROLL for (int j = 0; j < Columns; ++j) {
-      const T factor = b[j * b_col_step];
+      const T factor = b.template at<Set>(j);
       EVIDENCE_UNROLL for (int v = 0; v < Vectors; ++v) sums[j][v] += column[v] * factor;
     }
   }
@@ -120,6 +162,22 @@ EVIDENCE_SIMD void multiply_tile(Wide* c, Index c_step, const T* a, Index a_pane
     EVIDENCE_UNROLL for (int v = 0; v < Vectors; ++v) {
       L::add_to(c + j * c_step + v * L::size, sums[j][v]);
     }
+  }
+}
+
+/// The same for any number of panels of A.
+template <class Set, int Columns, class T, class Wide, class Factors>
+EVIDENCE_SIMD void multiply_panels(Wide* c, Index c_step, const T* a, Index a_panel, Index panels,
+                                   const Factors& b, Index depth) {
+  while (panels > 0) {
+    // Two tiles of two registers beat one of three and one of one.
+    const Index taken = panels == 4 ? 2 : std::min<Index>(panels, 3);
+    if (taken == 3) multiply_tile<Set, 3, Columns>(c, c_step, a, a_panel, b, depth);
+    if (taken == 2) multiply_tile<Set, 2, Columns>(c, c_step, a, a_panel, b, depth);
+    if (taken == 1) multiply_tile<Set, 1, Columns>(c, c_step, a, a_panel, b, depth);
+    c += taken * Lanes<T, Set::bytes>::size;
+    a += taken * a_panel;
+    panels -= taken;
   }
 }
 

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 
 namespace evidence::detail {
 
@@ -48,12 +49,53 @@ void pack_columns(const Block<T>& block, T* room) {
   }
 }
 
-#if EVIDENCE_X86_KERNELS
+#if EVIDENCE_VECTOR_KERNELS
+
+/// Asks for the rows that follow a block's widest part, a few cache lines at a time, so that memory
+/// works while the processor does. It is only a hint: there need be no such rows.
+template <class T>
+class NextBlock {
+ public:
+  explicit NextBlock(const Block<T>& block) {
+    View<T> part = block.parts[block.parts[1].cols > block.parts[0].cols ? 1 : 0];
+    run_ = reinterpret_cast<std::uintptr_t>(part.data) + bytes(part.rows * part.row_step);
+    if (part.row_step != 1) part = part.transposed();
+    run_bytes_ = bytes(part.rows);
+    run_step_ = bytes(part.col_step);
+    runs_ = part.row_step == 1 ? part.cols : 0;
+  }
+
+  Index lines() const { return runs_ * static_cast<Index>(run_bytes_ / line + 1); }
+
+  EVIDENCE_SIMD void fetch(Index count) {
+    for (; count > 0 && runs_ > 0; --count) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its array.
+      __builtin_prefetch(reinterpret_cast<const void*>(run_ + offset_), 0, 2);
+      offset_ += line;
+      if (offset_ <= run_bytes_) continue;
+      offset_ = 0;
+      run_ += run_step_;
+      --runs_;
+    }
+  }
+
+ private:
+  static constexpr std::uintptr_t line = 64;
+  static std::uintptr_t bytes(Index count) {
+    return static_cast<std::uintptr_t>(count) * sizeof(T);
+  }
+
+  std::uintptr_t run_;  ///< a run is a contiguous column or row
+  std::uintptr_t run_bytes_;
+  std::uintptr_t run_step_;
+  std::uintptr_t offset_ = 0;
+  Index runs_;
+};
 
 /// Writes the block out in panels one register wide, each a run of rows, padded with zero columns.
-template <class T, int Bytes>
+template <class T, class Set>
 struct PanelPacker {
-  using L = Lanes<T, Bytes>;
+  using L = Lanes<T, Set::bytes>;
   using Vec = typename L::Vec;
 
   /// Returns the distance between panels. The spare row keeps them in different cache sets.

@@ -29,10 +29,10 @@ struct DotKernel {
     return {products.sum(), products.cwiseAbs().sum()};
   }
 
-#if EVIDENCE_X86_KERNELS
-  template <int Bytes>
+#if EVIDENCE_VECTOR_KERNELS
+  template <class Set>
   EVIDENCE_SIMD static std::pair<T, T> simd(const T* a, const T* b, Index size) {
-    using L = Lanes<T, Bytes>;
+    using L = Lanes<T, Set::bytes>;
     using Vec = typename L::Vec;
     Vec sum{};
     Vec magnitude{};
@@ -78,10 +78,10 @@ struct RotateKernel {
     return squares;
   }
 
-#if EVIDENCE_X86_KERNELS
-  template <int Bytes>
+#if EVIDENCE_VECTOR_KERNELS
+  template <class Set>
   EVIDENCE_SIMD static std::pair<T, T> simd(T* a, T* b, Index size, T c, T s) {
-    using L = Lanes<T, Bytes>;
+    using L = Lanes<T, Set::bytes>;
     using Vec = typename L::Vec;
     Vec a_squares{};
     Vec b_squares{};
@@ -112,10 +112,10 @@ struct SubtractKernel {
     return dot_portably<T>(a, a, size);
   }
 
-#if EVIDENCE_X86_KERNELS
-  template <int Bytes>
+#if EVIDENCE_VECTOR_KERNELS
+  template <class Set>
   EVIDENCE_SIMD static T simd(T* a, const T* b, Index size, T factor) {
-    using L = Lanes<T, Bytes>;
+    using L = Lanes<T, Set::bytes>;
     typename L::Vec squares{};
     Index i = 0;
     for (; i + L::size <= size; i += L::size) {
@@ -145,10 +145,10 @@ struct ShiftKernel {
     Eigen::Map<Values>(to, size) = (Eigen::Map<const Values>(from, size) - shift) * factor;
   }
 
-#if EVIDENCE_X86_KERNELS
-  template <int Bytes>
+#if EVIDENCE_VECTOR_KERNELS
+  template <class Set>
   EVIDENCE_SIMD static void simd(T* to, const T* from, Index size, T shift, T factor) {
-    using L = Lanes<T, Bytes>;
+    using L = Lanes<T, Set::bytes>;
     Index i = 0;
     for (; i + L::size <= size; i += L::size) {
       typename L::Vec values;

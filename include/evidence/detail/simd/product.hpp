@@ -9,54 +9,84 @@
 
 namespace evidence::detail {
 
-/// Rows that fill the product's tile on every instruction set.
-inline constexpr Index product_rows = 24;
+/// Rows that fill whole registers on every instruction set.
+inline constexpr Index register_rows = 8;
 
-/// C += A B. C and A are column-major, and have a multiple of `product_rows` rows.
+/// Rows that fill the product's largest tile on every instruction set.
+inline constexpr Index product_rows = 3 * register_rows;
+
+/// C += A B. C and A are column-major, and have a multiple of `register_rows` rows.
 template <class T>
 struct ProductKernel {
+  /// A strip of A this deep stays in the first-level cache.
+  static constexpr Index strip_depth = 128;
+
+  /// Not Eigen's own product, which starts threads of its own under OpenMP.
   static void portable(T* c, const T* a, Index rows, View<T> b) {
-    Matrix<T> copied;
-    if (b.row_step != 1) {
-      copied = tabulate(b.rows, b.cols, [&](Index i, Index j) { return b(i, j); });
-      b = view_of(copied);
+    std::array<Column, strip_depth> strip;
+    for (Index k = 0; k < b.rows; k += strip_depth) {
+      const View<T> factors = b.middle_rows(k, std::min(strip_depth, b.rows - k));
+      for (Index i = 0; i < rows; i += register_rows) {
+        for (Index step = 0; step < factors.rows; ++step) {
+          std::copy_n(a + (k + step) * rows + i, register_rows, strip.data()[step].data());
+        }
+        for (Index j = 0; j < b.cols; j += 3) add_tile(c + i, rows, strip.data(), factors, j);
+      }
     }
-    using Stored = Eigen::Map<const Matrix<T>, 0, Eigen::OuterStride<>>;
-    Eigen::Map<Matrix<T>>(c, rows, b.cols).noalias() +=
-        Stored(a, rows, b.rows, Eigen::OuterStride<>(rows)) *
-        Stored(b.data, b.rows, b.cols, Eigen::OuterStride<>(b.col_step));
   }
 
-#if EVIDENCE_X86_KERNELS
-  template <int Bytes>
+#if EVIDENCE_VECTOR_KERNELS
+  template <class Set>
   EVIDENCE_SIMD static void simd(T* c, const T* a, Index rows, View<T> b) {
-    using L = Lanes<T, Bytes>;
-    constexpr Index most = 128;  // A strip this deep stays in the first-level cache.
-    constexpr Index panel = most * L::size;
-    alignas(Bytes) std::array<T, 3 * panel> strip;
-    for (Index k = 0; k < b.rows; k += most) {
-      const Index depth = std::min(most, b.rows - k);
+    using L = Lanes<T, Set::bytes>;
+    constexpr Index panel = strip_depth * L::size;
+    alignas(Set::bytes) std::array<T, 3 * panel> strip;
+    for (Index k = 0; k < b.rows; k += strip_depth) {
+      const Index depth = std::min(strip_depth, b.rows - k);
       for (Index i = 0; i < rows; i += 3 * L::size) {
+        const Index panels = std::min<Index>(3, (rows - i) / L::size);
         for (Index step = 0; step < depth; ++step) {
-          EVIDENCE_UNROLL for (int v = 0; v < 3; ++v) {
+          for (Index v = 0; v < panels; ++v) {
             typename L::Vec values;
             L::load(values, a + (k + step) * rows + i + v * L::size);
             L::store(strip.data() + v * panel + step * L::size, values);
           }
         }
-        Index j = 0;
-        for (; j + L::tile_columns <= b.cols; j += L::tile_columns) {
-          multiply_tile<Bytes, 3, L::tile_columns>(c + j * rows + i, rows, strip.data(), panel,
-                                                   &b(k, j), b.row_step, b.col_step, depth);
-        }
-        for (; j < b.cols; ++j) {
-          multiply_tile<Bytes, 3, 1>(c + j * rows + i, rows, strip.data(), panel, &b(k, j),
-                                     b.row_step, b.col_step, depth);
+        for (Index j = 0; j < b.cols;) {
+          const StridedFactors<T> factors{&b(k, j), b.row_step, b.col_step};
+          T* sums = c + j * rows + i;
+          if (j + Set::tile_columns <= b.cols) {
+            multiply_panels<Set, Set::tile_columns>(sums, rows, strip.data(), panel, panels,
+                                                    factors, depth);
+            j += Set::tile_columns;
+          } else {
+            multiply_panels<Set, 1>(sums, rows, strip.data(), panel, panels, factors, depth);
+            ++j;
+          }
         }
       }
     }
   }
 #endif
+
+ private:
+  using Column = Eigen::Matrix<T, register_rows, 1>;
+
+  /// Up to three columns from j on, whose sums fill twelve registers of SSE2.
+  static void add_tile(T* c, Index c_step, const Column* strip, const View<T>& b, Index j) {
+    const Index last = std::min(j + 2, b.cols - 1);
+    const Index middle = std::min(j + 1, last);
+    std::array<Column, 3> sums{Column::Zero(), Column::Zero(), Column::Zero()};
+    for (Index k = 0; k < b.rows; ++k) {
+      sums[0] += strip[k] * b(k, j);
+      sums[1] += strip[k] * b(k, middle);
+      sums[2] += strip[k] * b(k, last);
+    }
+    const std::array<Column, 3> stored = sums;  // Indexing `sums` would keep it out of registers.
+    for (Index n = j; n <= last; ++n) {
+      for (Index i = 0; i < register_rows; ++i) c[n * c_step + i] += stored.data()[n - j](i);
+    }
+  }
 };
 
 /// Rounds up to a multiple of `product_rows`.
@@ -64,10 +94,15 @@ inline Index whole_product_rows(Index rows) {
   return (rows + product_rows - 1) / product_rows * product_rows;
 }
 
-/// C += A B for contiguous column-major C and A.
+/// Rounds up to a multiple of `register_rows`.
+inline Index whole_register_rows(Index rows) {
+  return (rows + register_rows - 1) / register_rows * register_rows;
+}
+
+/// C += A B for contiguous column-major C and A, with a multiple of `register_rows` rows.
 template <class Sum, class Left, class T>
 void add_product(Sum&& c, const Left& a, const View<T>& b) {
-  eigen_assert(c.rows() % product_rows == 0 && c.rows() == a.rows() && a.cols() == b.rows);
+  eigen_assert(c.rows() % register_rows == 0 && c.rows() == a.rows() && a.cols() == b.rows);
   if (b.rows == 0 || b.cols == 0) return;
   run_kernel<ProductKernel, T>(c.data(), static_cast<const T*>(a.data()), c.rows(), b);
 }

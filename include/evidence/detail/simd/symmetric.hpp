@@ -4,7 +4,9 @@
 #include <evidence/detail/simd/pairs.hpp>
 #include <evidence/detail/simd/product.hpp>
 
-// The two kernels of the symmetric eigensolver.
+#include <algorithm>
+
+// The kernels of the symmetric eigensolver.
 // NOLINTBEGIN(modernize-avoid-c-arrays)
 namespace evidence::detail {
 
@@ -28,12 +30,13 @@ struct ReflectSymmetricKernel {
     }
   }
 
-#if EVIDENCE_X86_KERNELS
-  template <int Bytes>
+#if EVIDENCE_VECTOR_KERNELS
+  template <class Set>
   EVIDENCE_SIMD static void simd(T* a, Index step, Index size, T* vectors) {
-    using L = Lanes<T, Bytes>;
+    using L = Lanes<T, Set::bytes>;
     using Vec = typename L::Vec;
-    constexpr int group = L::size / 2;
+    // Columns to a pass. Each takes four registers, and half of all are left for the rest.
+    constexpr int group = std::min(int{L::size}, Set::registers / 8);
     T* p = vectors + 3 * step;
     for (Index j = 0; j < size; j += group) {
       T across[3][group];
@@ -84,11 +87,13 @@ struct OrthogonalFactors {
 
 inline constexpr Index strip_rows = product_rows;
 
-/// Multiplies a column-major strip of `strip_rows` rows from the right by the factors.
+/// Applies the reflections to each row of a column-major strip of `strip_rows` rows: from the right
+/// by their product, or by its inverse.
 template <class T>
-struct TransformStripKernel {
-  static void portable(T* strip, OrthogonalFactors<T> factors) {
-    for (Index k = factors.size - 1; k >= 2; --k) {
+struct ReflectStripKernel {
+  static void portable(T* strip, OrthogonalFactors<T> factors, bool inverse) {
+    for (Index n = 2; n < factors.size; ++n) {
+      const Index k = inverse ? n : factors.size + 1 - n;
       const T* v = factors.reflections + k * factors.step;
       T along[strip_rows] = {};
       for (Index j = 0; j < k; ++j) {
@@ -99,32 +104,25 @@ struct TransformStripKernel {
         for (Index i = 0; i < strip_rows; ++i) strip[j * strip_rows + i] -= along[i] * entry;
       }
     }
-    for (Index n = 0; n < factors.rotation_count; ++n) {
-      const auto [c, s, j] = factors.rotations[n];
-      T* pair = strip + j * strip_rows;
-      for (Index i = 0; i < strip_rows; ++i) {
-        const T first = pair[i];
-        pair[i] = c * first - s * pair[strip_rows + i];
-        pair[strip_rows + i] = s * first + c * pair[strip_rows + i];
-      }
-    }
   }
 
-#if EVIDENCE_X86_KERNELS
-  template <int Bytes>
-  EVIDENCE_SIMD static void simd(T* strip, OrthogonalFactors<T> factors) {
-    using L = Lanes<T, Bytes>;
+#if EVIDENCE_VECTOR_KERNELS
+  template <class Set>
+  EVIDENCE_SIMD static void simd(T* strip, OrthogonalFactors<T> factors, bool inverse) {
+    using L = Lanes<T, Set::bytes>;
     using Vec = typename L::Vec;
     constexpr int count = strip_rows / L::size;
     // Each reflection's update shares a pass with the next one's product.
     Vec along[count] = {};
-    const T* previous = factors.reflections;
-    for (Index k = factors.size - 1; k >= 1; --k) {
+    Index previous = 0;
+    for (Index n = 2; n <= factors.size; ++n) {
+      const Index k = n == factors.size ? 0 : (inverse ? n : factors.size + 1 - n);
       const T* v = factors.reflections + k * factors.step;
+      const T* old = factors.reflections + previous * factors.step;
       Vec next[count] = {};
-      for (Index j = 0; j <= k; ++j) {
-        const T old_entry = previous[j];
-        const T entry = j < k && k >= 2 ? v[j] : 0;
+      for (Index j = 0; j < std::max(k, previous); ++j) {
+        const T old_entry = j < previous ? old[j] : 0;
+        const T entry = j < k ? v[j] : 0;
         EVIDENCE_UNROLL for (int i = 0; i < count; ++i) {
           Vec x;
           L::load(x, strip + j * strip_rows + i * L::size);
@@ -134,28 +132,59 @@ struct TransformStripKernel {
         }
       }
       EVIDENCE_UNROLL for (int i = 0; i < count; ++i) along[i] = next[i];
-      previous = v;
+      previous = k;
     }
-    // Rotations come in runs of falling index, which hand a column on in registers.
-    const Rotation<T>* end = factors.rotations + factors.rotation_count;
-    for (const Rotation<T>* rotation = factors.rotations; rotation != end;) {
-      Index j = rotation->index + 1;
+  }
+#endif
+};
+
+/// The same for the rotations.
+template <class T>
+struct RotateStripKernel {
+  static void portable(T* strip, OrthogonalFactors<T> factors, bool inverse) {
+    for (Index n = 0; n < factors.rotation_count; ++n) {
+      const Rotation<T>& rotation = factors.rotations[inverse ? factors.rotation_count - 1 - n : n];
+      const T c = rotation.c;
+      const T s = inverse ? -rotation.s : rotation.s;
+      T* pair = strip + rotation.index * strip_rows;
+      for (Index i = 0; i < strip_rows; ++i) {
+        const T first = pair[i];
+        pair[i] = c * first - s * pair[strip_rows + i];
+        pair[strip_rows + i] = s * first + c * pair[strip_rows + i];
+      }
+    }
+  }
+
+#if EVIDENCE_VECTOR_KERNELS
+  template <class Set>
+  EVIDENCE_SIMD static void simd(T* strip, OrthogonalFactors<T> factors, bool inverse) {
+    using L = Lanes<T, Set::bytes>;
+    using Vec = typename L::Vec;
+    constexpr int count = strip_rows / L::size;
+    // Rotations come in runs over adjacent columns, which hand a column on in registers.
+    const Index advance = inverse ? -1 : 1;
+    const Index held_side = inverse ? 0 : 1;
+    const Index end = inverse ? -1 : factors.rotation_count;
+    for (Index n = inverse ? factors.rotation_count - 1 : 0; n != end;) {
+      Index j = factors.rotations[n].index + held_side;
       Vec held[count];
-      EVIDENCE_UNROLL for (int i = 0; i < count; ++i)
-          L::load(held[i], strip + j * strip_rows + i * L::size);
-      for (; rotation != end && rotation->index == j - 1; ++rotation, --j) {
-        const T c = rotation->c;
-        const T s = rotation->s;
+      EVIDENCE_UNROLL for (int i = 0; i < count; ++i) {
+        L::load(held[i], strip + j * strip_rows + i * L::size);
+      }
+      for (; n != end && factors.rotations[n].index + held_side == j; n += advance, j -= advance) {
+        const T c = factors.rotations[n].c;
+        const T s = factors.rotations[n].s;
         EVIDENCE_UNROLL for (int i = 0; i < count; ++i) {
           Vec x;
-          L::load(x, strip + (j - 1) * strip_rows + i * L::size);
+          L::load(x, strip + (j - advance) * strip_rows + i * L::size);
           const Vec done = x * s + held[i] * c;
           held[i] = x * c - held[i] * s;
           L::store(strip + j * strip_rows + i * L::size, done);
         }
       }
-      EVIDENCE_UNROLL for (int i = 0; i < count; ++i)
-          L::store(strip + j * strip_rows + i * L::size, held[i]);
+      EVIDENCE_UNROLL for (int i = 0; i < count; ++i) {
+        L::store(strip + j * strip_rows + i * L::size, held[i]);
+      }
     }
   }
 #endif

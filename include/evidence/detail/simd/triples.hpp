@@ -16,10 +16,10 @@ struct TwoDotsKernel {
     return {dot_portably(a, b, size), dot_portably(a, c, size)};
   }
 
-#if EVIDENCE_X86_KERNELS
-  template <int Bytes>
+#if EVIDENCE_VECTOR_KERNELS
+  template <class Set>
   EVIDENCE_SIMD static std::pair<T, T> simd(const T* a, const T* b, const T* c, Index size) {
-    using L = Lanes<T, Bytes>;
+    using L = Lanes<T, Set::bytes>;
     typename L::Vec values;
     typename L::Vec factors;
     typename L::Vec with_b[2] = {};
@@ -51,11 +51,11 @@ struct ShrinkKernel {
     return TwoDotsKernel<T>::portable(a, a, other, size);
   }
 
-#if EVIDENCE_X86_KERNELS
-  template <int Bytes>
+#if EVIDENCE_VECTOR_KERNELS
+  template <class Set>
   EVIDENCE_SIMD static std::pair<T, T> simd(T* a, const T* axis, const T* other, Index size,
                                             T factor) {
-    using L = Lanes<T, Bytes>;
+    using L = Lanes<T, Set::bytes>;
     const Index whole = size - size % (2 * L::size);
     typename L::Vec values;
     typename L::Vec second;

@@ -12,6 +12,13 @@
 
 namespace evidence::detail {
 
+/// The relative error that a route through a Gram matrix may leave: 1e-10 in double and 4e-5 in
+/// float, about two thirds of the scalar's digits.
+template <class Real>
+Real gram_tolerance(Real data_epsilon) {
+  return std::pow(data_epsilon, static_cast<Real>(0.64));
+}
+
 /// Phi = U diag(sqrt s) V' in internal coordinates, and each target's components along U.
 template <class Real>
 struct Decomposition {
@@ -20,7 +27,8 @@ struct Decomposition {
   std::shared_ptr<const Directions<Real>> directions;
   std::vector<Target<Real>> targets;
   Solver solver = Solver::careful;
-  /// The relative error that forming Phi'Phi is estimated to have left; 0 on the careful path.
+  /// The relative error that forming Phi'Phi is estimated to have left; 0 after QR. It is 1
+  /// where the rank or an exact fit cannot be trusted.
   Real gram_error = 0;
   /// How far each sqrt(s_i) moves when the data is rounded to its scalar.
   Vector<Real> sensitivities;
@@ -28,6 +36,11 @@ struct Decomposition {
   std::uint64_t memory_limit = default_memory_limit;
 
   Index rank() const { return eigenvalues.size(); }
+
+  /// The most that rounding the data moves a singular value, relative to itself.
+  Real largest_relative_sensitivity() const {
+    return max_over(rank(), [&](Index i) { return sensitivities(i) / std::sqrt(eigenvalues(i)); });
+  }
 
   /// The internal weights V diag(sqrt s / (s + r)) y, less the prior mean, at r = alpha / beta.
   Vector<Real> weights_at(const Vector<Real>& components, Real ratio) const {
@@ -59,7 +72,7 @@ struct Decomposition {
 
   /// Sets to exactly zero a residual, or a whole target, that is only rounding. `norms` are those
   /// of the columns as fitted.
-  void settle(Target<Real>& target, const Vector<Real>& norms) const {
+  void remove_rounding(Target<Real>& target, const Vector<Real>& norms) const {
     const Real data_rounding = 4 * frame.data_epsilon;
     const Real target_norm = std::sqrt(target.total());
     if (target_norm <= data_rounding * target.raw_norm) {

@@ -1,12 +1,9 @@
 #pragma once
 
-#include <evidence/detail/algebra/symmetric_eigen.hpp>
+#include <evidence/detail/algebra/product.hpp>
+#include <evidence/detail/algebra/refined_eigen.hpp>
 #include <evidence/detail/memory.hpp>
-#include <evidence/detail/simd/product.hpp>
-#include <evidence/detail/threads.hpp>
 
-#include <memory>
-#include <typeinfo>
 #include <utility>
 #include <vector>
 
@@ -25,18 +22,15 @@ class Directions {
   /// V c, without forming V.
   virtual Vector<Real> combine(const Vector<Real>& components) const = 0;
 
-  /// V, formed on the first request. Not virtual, so that a file which never asks compiles no
-  /// matrix product.
-  const Matrix<Real>& matrix() const;
-
- private:
-  Lazy<Matrix<Real>> formed_;
+  /// V, formed on the first request.
+  virtual const Matrix<Real>& matrix() const = 0;
 };
 
 template <class Real>
 class DenseDirections final : public Directions<Real> {
  public:
   explicit DenseDirections(Matrix<Real> vectors) : vectors_(std::move(vectors)) {}
+
   Vector<Real> combine(const Vector<Real>& components) const override {
     Vector<Real> sum = filled<Real>(vectors_.rows(), 0);
     for (Index i = 0; i < components.size(); ++i) {
@@ -44,7 +38,8 @@ class DenseDirections final : public Directions<Real> {
     }
     return sum;
   }
-  const Matrix<Real>& vectors() const { return vectors_; }
+
+  const Matrix<Real>& matrix() const override { return vectors_; }
 
  private:
   Matrix<Real> vectors_;
@@ -54,9 +49,10 @@ class DenseDirections final : public Directions<Real> {
 template <class Real>
 class TallDirections final : public Directions<Real> {
  public:
-  TallDirections(SymmetricEigen<Real> eigen, std::vector<Index> columns, Index features,
+  TallDirections(RefinedEigen<Real> eigen, Index rank, std::vector<Index> columns, Index features,
                  int threads)
       : eigen_(std::move(eigen)),
+        rank_(rank),
         columns_(std::move(columns)),
         features_(features),
         threads_(threads) {}
@@ -68,13 +64,14 @@ class TallDirections final : public Directions<Real> {
     return result;
   }
 
-  Matrix<Real> form() const {
-    const Index rank = eigen_.values().size();
-    Matrix<Real> compact = eigen_.vectors(rank, threads_);
-    if (rank == features_) return compact;
-    Matrix<Real> result = Matrix<Real>::Zero(features_, rank);
-    for (Index i = 0; i < rank; ++i) spread(&compact(0, i), &result(0, i));
-    return result;
+  const Matrix<Real>& matrix() const override {
+    return formed_.get([&] {
+      Matrix<Real> compact = eigen_.vectors(rank_, threads_);
+      if (eigen_.size() == features_) return compact;
+      Matrix<Real> result = Matrix<Real>::Zero(features_, rank_);
+      for (Index i = 0; i < rank_; ++i) spread(&compact(0, i), &result(0, i));
+      return result;
+    });
   }
 
  private:
@@ -82,10 +79,12 @@ class TallDirections final : public Directions<Real> {
     for (const Index j : columns_) whole[j] = *compact++;
   }
 
-  SymmetricEigen<Real> eigen_;
+  RefinedEigen<Real> eigen_;
+  Index rank_;
   std::vector<Index> columns_;
   Index features_;
   int threads_;
+  Lazy<Matrix<Real>> formed_;
 };
 
 /// From the eigenvectors U of Phi Phi': V = Phi' U diag(1 / sigma).
@@ -93,7 +92,7 @@ template <class Real>
 class WideDirections final : public Directions<Real> {
  public:
   /// Phi is the top left corner of `rows`, with column j times scale(j).
-  WideDirections(SymmetricEigen<Real> eigen, Matrix<Real> rows, Vector<Real> scale,
+  WideDirections(RefinedEigen<Real> eigen, Matrix<Real> rows, Vector<Real> scale,
                  Vector<Real> singular_values, int threads)
       : eigen_(std::move(eigen)),
         rows_(std::move(rows)),
@@ -109,48 +108,28 @@ class WideDirections final : public Directions<Real> {
     });
   }
 
-  Matrix<Real> form() const {
-    const Index rank = singular_values_.size();
-    const Matrix<Real> dual = eigen_.vectors(rank, threads_);
-    Matrix<Real> result(scale_.size(), rank);
-    const Index threads =
-        threads_for(threads_, 2.0 * static_cast<double>(result.size() * dual.rows()));
-    in_parallel(threads, [&](Index part) {
-      Matrix<Real> left = Matrix<Real>::Zero(4 * product_rows, dual.rows());
-      Matrix<Real> product(left.rows(), rank);
-      for_each_block(result.rows(), left.rows(), part, threads, [&](Index first, Index count) {
-        for (Index j = 0; j < count; ++j) {
-          for (Index i = 0; i < dual.rows(); ++i)
-            left(j, i) = rows_(i, first + j) * scale_(first + j);
-        }
-        product.setZero();
-        add_product(product, left, view_of(dual));
-        for (Index i = 0; i < rank; ++i) {
-          shift_and_scale<Real>(&result(first, i), &product(0, i), count, 0,
-                                1 / singular_values_(i));
-        }
-      });
+  const Matrix<Real>& matrix() const override {
+    return formed_.get([&] {
+      Matrix<Real> dual = eigen_.vectors(singular_values_.size(), threads_);
+      for (Index i = 0; i < dual.cols(); ++i) {
+        shift_and_scale<Real>(&dual(0, i), &dual(0, i), dual.rows(), 0, 1 / singular_values_(i));
+      }
+      const View<Real> transposed{rows_.data(), scale_.size(), dual.rows(), rows_.rows(), 1};
+      Matrix<Real> vectors = product_of(transposed, view_of(dual), threads_);
+      for (Index i = 0; i < vectors.cols(); ++i) {
+        for (Index j = 0; j < vectors.rows(); ++j) vectors(j, i) *= scale_(j);
+      }
+      return vectors;
     });
-    return result;
   }
 
  private:
-  SymmetricEigen<Real> eigen_;
+  RefinedEigen<Real> eigen_;
   Matrix<Real> rows_;
   Vector<Real> scale_;
   Vector<Real> singular_values_;
   int threads_;
+  Lazy<Matrix<Real>> formed_;
 };
-
-template <class Real>
-const Matrix<Real>& Directions<Real>::matrix() const {
-  if (typeid(*this) == typeid(DenseDirections<Real>)) {
-    return static_cast<const DenseDirections<Real>&>(*this).vectors();
-  }
-  return formed_.get([&] {
-    const auto* tall = dynamic_cast<const TallDirections<Real>*>(this);
-    return tall != nullptr ? tall->form() : static_cast<const WideDirections<Real>&>(*this).form();
-  });
-}
 
 }  // namespace evidence::detail

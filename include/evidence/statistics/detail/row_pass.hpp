@@ -44,7 +44,9 @@ class RowPass {
 
  private:
   void choose_shift(Index anchor) {
-    const Index count = std::min<Index>(32, rows_.design.rows() - anchor);
+    // Enough rows that one entry of a nearly empty column does not pull its shift far off.
+    const Index wanted = std::clamp<Index>(rows_.design.rows() / 64, 32, 512);
+    const Index count = std::min(wanted, rows_.design.rows() - anchor);
     const View<Scalar> phi = rows_.design.block(anchor, count);
     const View<Scalar> t = rows_.targets.middle_rows(anchor, count);
     const auto weight = [&](Index i) { return (*rows_.weights)(anchor + i); };
@@ -74,11 +76,10 @@ class RowPass {
     auto sum = accumulate<T>(form_, cols_ + 1, threads, [&](Accumulator<T>& share, Index part) {
       Reader reader{rows_.design, {}, {}, {}};
       Vector<Real> hashes = filled<Real>(rows_.targets.cols, 0);
-      for_each_block(total, block_rows(form_, cols_ + 1), part, threads,
-                     [&](Index first, Index count) {
-                       share.add(read(reader, first, count));
-                       rows_.add_fingerprints(first, count, hashes.data());
-                     });
+      for_each_block(total, block_rows(cols_ + 1), part, threads, [&](Index first, Index count) {
+        share.add(read(reader, first, count));
+        rows_.add_fingerprints(first, count, hashes.data());
+      });
       std::copy_n(hashes.data(), hashes.size(), &fingerprints(0, part));
     });
     for (Index k = 0; k < rows_.targets.cols; ++k) {
@@ -180,9 +181,7 @@ class RowPass {
     }
     mirror_upper(scatter.square);
     scatter.units = units;
-    // Within a block the kernel rounds; over the blocks, errors add like a random walk.
-    const Real blocks = static_cast<Real>(rows_.design.rows()) / 128;
-    scatter.gram_error = cancellation * (2 * epsilon<T> + std::sqrt(blocks) * epsilon<Real> / 4);
+    scatter.gram_error = cancellation * gram_rounding<T>(rows_.design.rows());
   }
 
   Rows<Scalar> rows_;

@@ -78,6 +78,7 @@ class RowSource {
 
   const AnyBasis<Scalar>& basis() const { return basis_; }
   Index targets() const { return targets_; }
+  bool is_in_memory() const { return !read_; }
 
   /// One pass: calls visit(Rows) for each batch, which for rows in memory is once.
   template <class Visit>

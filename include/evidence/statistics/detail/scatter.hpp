@@ -55,7 +55,7 @@ struct Scatter {
   }
 
   void fold_if_full() {
-    const Index block = block_rows(form, cols());
+    const Index block = block_rows(cols());
     if (loose_count > (has_square() ? block : std::max(block, cols()))) fold();
   }
 

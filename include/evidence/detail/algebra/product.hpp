@@ -1,0 +1,41 @@
+#pragma once
+
+#include <evidence/detail/simd/product.hpp>
+#include <evidence/detail/threads.hpp>
+#include <evidence/detail/view.hpp>
+
+#include <algorithm>
+
+namespace evidence::detail {
+
+/// A column-major copy.
+template <class Real>
+Matrix<Real> matrix_of(const View<Real>& values) {
+  Matrix<Real> copy(values.rows, values.cols);
+  values.copy_to(copy);
+  return copy;
+}
+
+/// A B, for any shapes and layouts.
+template <class Real>
+Matrix<Real> product_of(const View<Real>& a, const View<Real>& b, int allowed_threads) {
+  Matrix<Real> result(a.rows, b.cols);
+  if (result.size() == 0) return result;
+  const Index block = std::min(4 * product_rows, whole_register_rows(a.rows));
+  const double operations = 2 * static_cast<double>(result.size()) * static_cast<double>(a.cols);
+  const Index threads =
+      std::min(threads_for(allowed_threads, operations), (a.rows + block - 1) / block);
+  in_parallel(threads, [&](Index part) {
+    Matrix<Real> left = Matrix<Real>::Zero(block, a.cols);
+    Matrix<Real> product(block, b.cols);
+    for_each_block(a.rows, block, part, threads, [&](Index first, Index count) {
+      a.middle_rows(first, count).copy_to(left);
+      product.setZero();
+      add_product(product, left, b);
+      view_of(product).middle_rows(0, count).copy_to(&result(first, 0), result.rows());
+    });
+  });
+  return result;
+}
+
+}  // namespace evidence::detail
