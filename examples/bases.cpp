@@ -23,8 +23,7 @@ int main() {
   const Eigen::VectorXd t = month.unaryExpr(
       [](double m) { return 0.1 * m + std::sin(0.5236 * m) + 0.1 * std::sin(m * m); });
 
-  const auto basis = ev::concatenate(ev::LegendreBasis<double>(2, ev::Range{0, 59}),
-                                     ev::FourierBasis<double>(2, 12.0));
+  const auto basis = ev::concatenate(ev::LegendreBasis(2, {0, 59}), ev::FourierBasis(2, 12));
   const auto model = ev::fit(basis, month, t);
   std::cout << model.predict_mean(Eigen::VectorXd::LinSpaced(3, 60, 62)) << '\n';
 

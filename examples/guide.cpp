@@ -3,6 +3,7 @@
 #include <evidence/evidence.hpp>
 
 #include <iostream>
+#include <vector>
 
 namespace ev = evidence;
 
@@ -12,6 +13,13 @@ void in_one_call(const Eigen::MatrixXd& X, const Eigen::VectorXd& t) {
 
   const auto p = model.predict(X.topRows(3));
   std::cout << p.mean() << '\n' << p.interval(0.95).lower() << '\n';
+}
+
+void from_vectors() {
+  const std::vector<std::vector<double>> rows = {{1, 20}, {2, 10}, {3, 40}, {4, 30}, {5, 35}};
+  const std::vector<double> t = {4.1, 4.9, 10.2, 10.8, 13.6};
+  const auto model = ev::fit(rows, t);
+  std::cout << model.predict(rows).mean() << '\n' << model.predict_one(rows[0]).stddev() << '\n';
 }
 
 void with_extras(const Eigen::MatrixXd& X, const Eigen::VectorXd& t) {
@@ -55,6 +63,7 @@ int main() {
   const Eigen::MatrixXd X = Eigen::MatrixXd::Random(50, 3);
   const Eigen::VectorXd t = X.col(0) - 2 * X.col(2) + Eigen::VectorXd::Random(50);
   in_one_call(X, t);
+  from_vectors();
   with_extras(X, t);
   step_by_step(X, t);
   as_scikit_learn(X, t);

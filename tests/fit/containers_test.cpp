@@ -61,6 +61,9 @@ TEST_CASE("every fit takes vectors of numbers and of rows") {
 
   CHECK(expected.predict(x).variance() == expected.predict(p.x).variance());
   CHECK(expected.predict_one(x[4]).mean() == expected.predict_one(p.x.row(4)).mean());
+  CHECK(expected.predict(std::vector<Numbers>()).size() == 0);
+  statistics.add(std::vector<Numbers>(), Numbers());
+  CHECK(statistics.rows() == 30);
   const auto curve = ev::fit_ard(cubic, inputs, t);
   CHECK(curve.predict(inputs).mean() == curve.predict(p.x.col(0)).mean());
 }
@@ -134,6 +137,7 @@ TEST_CASE("a basis deduces its scalar, and is of double by default") {
   CHECK(is_of<double>(ev::GaussianBasis(9, {0, 10}, 1)));
   CHECK(is_of<double>(ev::SigmoidBasis(9, ev::Range{0, 10}, 1)));
   CHECK(is_of<double>(ev::FunctionBasis(1, 1, [](const MatrixXd& x) { return x; })));
+  CHECK(is_of<double>(ev::LinearSplineBasis(Eigen::Vector2d(0, 1))));
   CHECK(is_of<float>(ev::FourierBasis(3, 12.0F)));
   CHECK(is_of<float>(ev::GaussianBasis(Eigen::Vector2f(0, 1), 1)));
   CHECK(is_of<float>(ev::AnyBasis(ev::LegendreBasis(3, ev::Range{0.0F, 1.0F}))));

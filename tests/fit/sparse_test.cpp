@@ -146,6 +146,9 @@ TEST_CASE("sparse storage of every kind is read") {
   const ev::PolynomialBasis<double> cubic(3);
   CHECK(difference(ev::fit(cubic, roomy.col(1), p.t), ev::fit(cubic, p.x.col(1), p.t), p.x.col(1)) <
         1e-10);
+  const Problem full = linear_problem(10, 300, 20);
+  CHECK(difference(ev::fit(ByColumns(full.x.sparseView()), full.t), ev::fit(full.x, full.t),
+                   full.x) < 1e-10);
   CHECK(ev::fit(ByColumns(60, 4), p.t).termination() == ev::Termination::no_signal);
 }
 

@@ -11,13 +11,6 @@
 #include <utility>
 
 namespace evidence {
-namespace detail {
-
-/// Its address identifies a type without RTTI. It is not const, so that no linker merges two.
-template <class Type>
-inline char type_tag = 0;
-
-}  // namespace detail
 
 /// Owns a basis of any type. Copies share it, and it never changes.
 template <class Scalar = double>

@@ -23,6 +23,9 @@ struct InputView {
   InputView(const View<Scalar>& values) : rows(values.rows), cols(values.cols), dense(values) {}
   InputView(Index row_count, Index col_count, const SparseRows<Scalar>& values)
       : rows(row_count), cols(col_count), sparse(&values) {}
+
+  /// As an empty vector of rows is, which cannot tell its width.
+  bool is_empty() const { return rows == 0 && cols == 0; }
 };
 
 /// Whether a sparse type has compressed arrays of its own to read, as a matrix or a map does.

@@ -68,6 +68,9 @@ class LinearSplineBasis : public detail::BuiltinBasis<LinearSplineBasis<Scalar>,
   Matrix<Scalar> centers_;
 };
 
+template <class Centers>
+LinearSplineBasis(const Eigen::DenseBase<Centers>&) -> LinearSplineBasis<typename Centers::Scalar>;
+
 namespace detail {
 
 /// A kernel, as the basis that it gives on some centres.

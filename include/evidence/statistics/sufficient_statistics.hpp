@@ -117,6 +117,7 @@ void SufficientStatistics<Scalar>::add_block(const detail::InputView<Scalar>& ph
                                              const detail::RowWeights<Real>& weights) {
   const auto values = targets() == 1 ? t.as_column() : t.view();
   detail::require_target_rows("phi", phi, values);
+  if (phi.is_empty()) return;
   detail::require_size("phi", phi.cols, columns(), "columns");
   summary_.require_room(phi.rows);
   summary_.add(detail::summarise(detail::Rows<Scalar>{{"phi", phi}, values, &weights}, options()));

@@ -19,7 +19,8 @@ class Design {
   Design(const char* name, InputView<Scalar> x, const AnyBasis<Scalar>* basis = nullptr)
       : name_(name), x_(x) {
     if (basis == nullptr) return;
-    if (x.cols != basis->input_size()) {
+    if (x.is_empty()) x_.cols = basis->input_size();
+    if (x_.cols != basis->input_size()) {
       fail(name, " has ", x.cols, " columns, but must have ", basis->input_size(),
            x.rows == basis->input_size()
                ? text_of(". It is ", x.rows, " x ", x.cols, ", and a row is a sample: transpose it")
@@ -33,10 +34,13 @@ class Design {
   Index cols() const { return basis_ != nullptr ? basis_->size() : x_.cols; }
 
   Sparsity<Scalar> sparsity() const {
-    if (basis_ == nullptr) return x_.sparse != nullptr ? x_.sparse->sparsity() : Sparsity<Scalar>{};
-    // A product of sparse entries costs about 8^2 times one in the dense kernels.
-    const Sparsity<Scalar> own = BasisAccess::sparsity(*basis_);
-    return own.entries_per_row <= cols() / 8 ? own : Sparsity<Scalar>{};
+    if (basis_ == nullptr && x_.sparse == nullptr) return {};
+    const Sparsity<Scalar> own =
+        basis_ != nullptr ? BasisAccess::sparsity(*basis_) : x_.sparse->sparsity();
+    // A product of sparse entries costs about 8^2 times one in the dense kernels, so fuller rows go
+    // to those. A matrix would have to be expanded for them, which short rows do not repay.
+    const Index most = std::max<Index>(cols() / 8, basis_ != nullptr ? 0 : 16);
+    return own.entries_per_row <= most ? own : Sparsity<Scalar>{};
   }
 
   /// Whether the rows are summed from their non-zero entries alone.
