@@ -127,7 +127,8 @@ class Argument {
     if constexpr (is_stored<Derived>) {
       view_ = view_of(expression);
     } else {
-      copy_ = expression.derived();
+      // Assigning goes through a temporary that Eigen 5 cannot declare for some row-major slices.
+      copy_ = Matrix<Scalar>(expression.derived());
       view_ = view_of(copy_);
     }
   }
