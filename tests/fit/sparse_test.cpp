@@ -195,6 +195,16 @@ TEST_CASE("a large sparse Gram matrix, summed a block at a time, equals the plai
   CHECK(error < 1e-14);
 }
 
+TEST_CASE("many blocks of sparse rows, on two threads, give the dense fit") {
+  const Problem p = one_hot(15, 20'000, 0.3);
+  ev::FitOptions options;
+  options.threads = 2;
+  const ByColumns x = p.x.sparseView();
+  const auto model = ev::fit(x, p.t, options);
+  CHECK(difference(model, ev::fit(p.x, p.t), p.x.topRows(50)) < 1e-9);
+  CHECK(relative_error(model.predict_mean(x), model.predict_mean(p.x)) < 1e-13);
+}
+
 TEST_CASE("bad sparse input is named") {
   Problem p = scattered(11, 60, 4);
   ByColumns x = p.x.sparseView();

@@ -51,7 +51,7 @@ TEST_CASE("the statistics stop growing") {
   ev::SufficientStatistics<double> statistics(4);
   for (Index i = 0; i < 3000; ++i) statistics.add_row(p.x.row(i), p.t(i));
   for (int block = 0; block < 100; ++block) statistics.add(p.x.topRows(50), p.t.head(50));
-  CHECK(ev::detail::Access::state(statistics).scatter.loose.rows() < 256);
+  CHECK(ev::detail::Access::state(statistics).scatter.pending.rows() < 256);
 }
 
 TEST_CASE("discounting equals counts that decay") {

@@ -6,8 +6,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <utility>
-#include <vector>
 
 namespace evidence::detail {
 
@@ -73,23 +71,34 @@ class CompressedRows final : public SparseRows<Scalar> {
   void transpose_rows(Index first, Index count, SparseBlock<Scalar>& block) const {
     const Integer* const rows = arrays_.indices;
     Index* const next = block.starts.data() + 1;
-    std::vector<std::pair<Index, Index>> spans;  // of each column's entries in these rows
-    spans.reserve(static_cast<std::size_t>(arrays_.lines));
+    block.bookmarks.resize(static_cast<std::size_t>(arrays_.lines));
+    Index* const marks = block.bookmarks.data();
     for (Index j = 0; j < arrays_.lines; ++j) {
       const Index last = end(j);
-      const Index start = std::lower_bound(rows + arrays_.starts[j], rows + last, first) - rows;
-      Index k = start;
-      for (; k < last && rows[k] < first + count; ++k) ++next[rows[k] - first + 1];
-      spans.emplace_back(start, k);
+      marks[j] = find(j, first, marks[j]);
+      for (Index k = marks[j]; k < last && rows[k] < first + count; ++k)
+        ++next[rows[k] - first + 1];
     }
     std::partial_sum(next, next + count + 1, next);
     block.resize(next[count]);
-    Index column = 0;
-    for (const auto& [start, stop] : spans) {
-      for (Index k = start; k < stop; ++k)
-        block.set(next[rows[k] - first]++, column, arrays_.values[k]);
-      ++column;
+    for (Index j = 0; j < arrays_.lines; ++j) {
+      const Index last = end(j);
+      Index k = marks[j];
+      for (; k < last && rows[k] < first + count; ++k)
+        block.set(next[rows[k] - first]++, j, arrays_.values[k]);
+      marks[j] = k;
     }
+  }
+
+  /// A column's first entry at or below `row`. A right guess saves the search.
+  Index find(Index column, Index row, Index guess) const {
+    const Integer* const rows = arrays_.indices;
+    const Index start = arrays_.starts[column];
+    const Index last = end(column);
+    if (guess >= start && guess <= last && (guess == start || rows[guess - 1] < row) &&
+        (guess == last || rows[guess] >= row))
+      return guess;
+    return std::lower_bound(rows + start, rows + last, row) - rows;
   }
 
   Arrays arrays_;

@@ -19,6 +19,9 @@ struct SparseBlock {
   std::vector<Index> starts;
   std::vector<Index> columns;
   std::vector<Scalar> values;
+  /// For a column-major source: where each column's entries ended, and so where the next block's
+  /// start.
+  std::vector<Index> bookmarks = {};
 
   Index start(Index row) const { return starts[static_cast<std::size_t>(row)]; }
   Index column(Index entry) const { return columns[static_cast<std::size_t>(entry)]; }
@@ -35,7 +38,7 @@ struct SparseBlock {
   }
 };
 
-/// Rows to a block. A column-major matrix is searched once a column for each block, so a block
+/// Rows to a block. A column-major matrix is visited once a column for each block, so a block
 /// holds some tens of entries a column, and at least enough to repay the call.
 inline Index sparse_block_rows(Index columns, Index entries_per_row) {
   return 1 + (50 * columns + 2000) / (entries_per_row + 1);

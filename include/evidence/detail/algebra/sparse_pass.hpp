@@ -147,16 +147,18 @@ class SparsePass {
     const Index threads =
         std::min(threads_for(task_.threads, operations_),
                  static_cast<Index>(std::clamp(std::min(affordable, worthwhile), 1.0, 1e6)));
-    std::vector<PreciseGram<Real>> shares(static_cast<std::size_t>(threads), PreciseGram<Real>(0));
+    // They are allocated here, as what a thread frees may stay with that thread's heap.
+    std::vector<PreciseGram<Real>> shares;
+    shares.reserve(static_cast<std::size_t>(threads));
+    for (Index part = 0; part < threads; ++part) shares.emplace_back(cols_ + 1);
     in_parallel(threads, [&](Index part) {
-      shares[static_cast<std::size_t>(part)] = sum_share(part, threads);
+      add_share(shares[static_cast<std::size_t>(part)], part, threads);
     });
     for (std::size_t part = 1; part < shares.size(); ++part) shares[0].add(shares[part]);
     return std::move(shares[0]);
   }
 
-  PreciseGram<Real> sum_share(Index part, Index parts) const {
-    PreciseGram<Real> gram(cols_ + 1);
+  void add_share(PreciseGram<Real>& gram, Index part, Index parts) const {
     auto read = task_.read;
     SparseBlock<Real> rows;
     rows.starts.resize(static_cast<std::size_t>(block_rows_) + 1);
@@ -186,7 +188,6 @@ class SparsePass {
       if (task_.wants_factor) return gram.add(rows, weights.data(), count);
       gram.template add<Real>(rows, weights.data(), count);
     });
-    return gram;
   }
 
   const SparseTask<Scalar>& task_;

@@ -58,8 +58,8 @@ class OnlineState {
     gaussian_.memory_limit = data_.options.memory_limit;
     const Matrix<Real> rows = data_.scatter.factor(Vector<Real>::Ones(data_.cols()));
     data_.scatter.square.setZero(data_.cols(), data_.cols());
-    data_.scatter.loose.setZero(1, data_.cols());
-    data_.scatter.loose_count = 0;
+    data_.scatter.pending.setZero(1, data_.cols());
+    data_.scatter.pending_count = 0;
     for (Index i = 0; i < rows.rows(); ++i) {
       row_ = rows.row(i).transpose();
       rotate_in(data_.scatter.square, row_.data());
@@ -90,11 +90,11 @@ class OnlineState {
       row_ = std::sqrt(precision) * sample_.mean;
       rotate_in(gaussian_.root, row_.data());
     }
-    if (scatter.loose_count > 0) {
-      row_ = scatter.loose.row(0).transpose();
+    if (scatter.pending_count > 0) {
+      row_ = scatter.pending.row(0).transpose();
       if (is_centred()) rotate_in(gaussian_.root, row_.data());
-      rotate_in(scatter.square, scatter.loose.data());
-      scatter.loose_count = 0;
+      rotate_in(scatter.square, scatter.pending.data());
+      scatter.pending_count = 0;
     }
     solve();
   }

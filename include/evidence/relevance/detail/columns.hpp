@@ -153,7 +153,7 @@ Columns<Real> columns_from(Summary<Real> summary, const RelevanceOptions& option
     scatter.append(1) = offsets.transpose();
     offsets.setZero();
   }
-  if (scatter.has_square() && scatter.loose_count > 0) scatter.fold();
+  if (scatter.has_square() && scatter.pending_count > 0) scatter.fold();
   const Vector<Real> norms = scatter.column_norms();
   for (Index j = 0; j < norms.size(); ++j) columns.set_size(j, norms(j), offsets(j));
 

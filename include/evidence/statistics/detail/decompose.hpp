@@ -53,7 +53,7 @@ class Decomposer {
   bool through_gram(bool must_answer, const Reread<Real>& reread) {
     const Scatter<Real>& scatter = problem_.scatter;
     const Index size = problem_.live_count();
-    if (!scatter.has_square() && scatter.loose_count <= size) {
+    if (!scatter.has_square() && scatter.pending_count <= size) {
       return WideRoute<Real>(problem_).run(must_answer);
     }
     const Matrix<Real> gram = scatter.gram(problem_.scale);

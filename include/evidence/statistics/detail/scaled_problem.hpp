@@ -56,8 +56,8 @@ struct ScaledProblem {
   ScaledProblem(Matrix<Real> factor, const Vector<Real>& raw_norms, Frame<Real> rows, Solver chosen,
                 int threads)
       : features(factor.cols() - 1), solver(chosen) {
-    scatter.loose_count = factor.rows();
-    scatter.loose = std::move(factor);
+    scatter.pending_count = factor.rows();
+    scatter.pending = std::move(factor);
     norms = scatter.column_norms();
     result.frame = std::move(rows);
     result.threads = threads;

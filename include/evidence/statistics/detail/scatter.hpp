@@ -20,43 +20,43 @@ struct Scatter {
   Vector<Real> units;
   /// The rounding in a Gram entry (i, j), relative to the norms of columns i and j.
   Real gram_error = 2 * std::numeric_limits<Real>::epsilon();
-  /// The first `loose_count` rows are not in the square. The rest is room to grow.
-  Matrix<Real> loose;
-  Index loose_count = 0;
+  /// The first `pending_count` rows are not in the square. The rest is room to grow.
+  Matrix<Real> pending;
+  Index pending_count = 0;
 
   Scatter() = default;
-  Scatter(Form square_form, Index cols) : form(square_form), loose(0, cols) {}
+  Scatter(Form square_form, Index cols) : form(square_form), pending(0, cols) {}
 
-  Index cols() const { return loose.cols(); }
+  Index cols() const { return pending.cols(); }
   bool has_square() const { return square.size() > 0; }
   bool has_factor() const { return form == Form::triangle || !has_square(); }
-  View<Real> loose_rows() const { return view_of(loose).middle_rows(0, loose_count); }
+  View<Real> pending_rows() const { return view_of(pending).middle_rows(0, pending_count); }
 
   /// Makes room for `count` more rows, for the caller to fill, and returns the first.
   Index grow(Index count) {
-    if (loose_count + count > loose.rows()) {
-      Matrix<Real> roomier(std::max(loose_count + count, loose.rows() * 3 / 2), cols());
-      loose_rows().copy_to(roomier);
-      loose.swap(roomier);
+    if (pending_count + count > pending.rows()) {
+      Matrix<Real> roomier(std::max(pending_count + count, pending.rows() * 3 / 2), cols());
+      pending_rows().copy_to(roomier);
+      pending.swap(roomier);
     }
-    loose_count += count;
-    return loose_count - count;
+    pending_count += count;
+    return pending_count - count;
   }
 
   /// The same, returning the rows.
   auto append(Index count) {
     const Index first = grow(count);
-    return loose.middleRows(first, count);
+    return pending.middleRows(first, count);
   }
 
   void append(const View<Real>& rows) {
     const Index first = grow(rows.rows);
-    rows.copy_to(loose.data() + first, loose.rows());
+    rows.copy_to(pending.data() + first, pending.rows());
   }
 
   void fold_if_full() {
     const Index block = block_rows(cols());
-    if (loose_count > (has_square() ? block : std::max(block, cols()))) fold();
+    if (pending_count > (has_square() ? block : std::max(block, cols()))) fold();
   }
 
   /// Afterwards the square holds everything.
@@ -71,10 +71,10 @@ struct Scatter {
       for (Index j = 0; j < square.cols(); ++j) {
         for (Index i = j; i < cols(); ++i) sum(i, j) = square(i, j) * scale(i);
       }
-      sum.add(loose_rows(), scale);
+      sum.add(pending_rows(), scale);
       square = tabulate(cols(), cols(), [&](Index i, Index j) { return sum(i, j) / scale(i); });
     }
-    loose_count = 0;
+    pending_count = 0;
   }
 
   void add(const Scatter& other) {
@@ -90,18 +90,18 @@ struct Scatter {
       square = rescaled_gram(scale) + other.rescaled_gram(scale);
       units = units_for(norms);
     }
-    append(other.loose_rows());
+    append(other.pending_rows());
   }
 
   void multiply(Real factor) {
     square *= form == Form::gram ? factor : std::sqrt(factor);
-    loose.topRows(loose_count) *= std::sqrt(factor);
+    pending.topRows(pending_count) *= std::sqrt(factor);
   }
 
   Vector<Real> column_norms() const {
     Vector<Real> norms = square_norms();
-    for (Index j = 0; j < cols() && loose_count > 0; ++j) {
-      const Real norm = safe_norm(loose_rows().column(j));
+    for (Index j = 0; j < cols() && pending_count > 0; ++j) {
+      const Real norm = safe_norm(pending_rows().column(j));
       norms(j) = norms(j) > 0 ? std::hypot(norms(j), norm) : norm;
     }
     return norms;
@@ -109,22 +109,22 @@ struct Scatter {
 
   /// The whole symmetric sum, with column j multiplied by scale(j).
   Matrix<Real> gram(const Vector<Real>& scale) const {
-    if (!has_factor() && loose_count == 0) return rescaled_gram(scale);
+    if (!has_factor() && pending_count == 0) return rescaled_gram(scale);
     Accumulator<Real> sum(Form::gram, cols());
     if (!has_factor()) {
       view_of(rescaled_gram(scale)).copy_to(&sum(0, 0), sum.view().col_step);
     } else if (has_square()) {
       sum.add(view_of(square).transposed(), scale);
     }
-    sum.add(loose_rows(), scale);
+    sum.add(pending_rows(), scale);
     return sum.symmetric();
   }
 
   /// An F with F'F = gram(scale). Needs `has_factor()`.
   Matrix<Real> factor(const Vector<Real>& scale) const {
     const Index folded = square.rows();
-    return tabulate(folded + loose_count, cols(), [&](Index i, Index j) {
-      return (i < folded ? square(j, i) : loose(i - folded, j)) * scale(j);
+    return tabulate(folded + pending_count, cols(), [&](Index i, Index j) {
+      return (i < folded ? square(j, i) : pending(i - folded, j)) * scale(j);
     });
   }
 

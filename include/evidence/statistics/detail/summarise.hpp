@@ -47,8 +47,8 @@ void keep_rows(Rows<Scalar> rows, Index anchor, Summary<Real>& summary) {
   const Vector<Real> shares = tabulate(total, [&](Index i) { return weights(i) / summary.weight; });
 
   Scatter<Real>& scatter = summary.scatter;
-  scatter.loose.resize(summary.rows, summary.cols());  // One row to spare, for Intercept::none.
-  scatter.loose_count = summary.rows - 1;
+  scatter.pending.resize(summary.rows, summary.cols());  // One row to spare, for Intercept::none.
+  scatter.pending_count = summary.rows - 1;
   Vector<Real> column(total);
   for (Index j = 0; j < summary.cols(); ++j) {
     (j < phi.cols ? phi.column(j) : rows.targets.column(j - phi.cols))
@@ -58,7 +58,7 @@ void keep_rows(Rows<Scalar> rows, Index anchor, Summary<Real>& summary) {
     const Real offset = dot<Real>(shares.data(), column.data(), total);
     if (!std::isfinite(offset)) rows.check_finite(0, total);
     summary.move_mean(j, offset);
-    Real* kept = &scatter.loose(0, j);
+    Real* kept = &scatter.pending(0, j);
     kept[summary.rows - 1] = 0;
     if (weights.given()) {
       for (Index i = 0; i < total; ++i) {

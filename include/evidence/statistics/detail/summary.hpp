@@ -118,7 +118,7 @@ struct Summary {
       const Index bridge = scatter.grow(1);
       for (Index j = 0; j < cols(); ++j) {
         const Real gap = (high(j) - mean(j)) + (low(j) - mean_low(j));
-        scatter.loose(bridge, j) = root * gap;
+        scatter.pending(bridge, j) = root * gap;
         // Step from the heavier mean, which is the nearer one.
         if (share > Real{0.5}) {
           mean(j) = high(j);

@@ -65,7 +65,7 @@ class TallRoute {
   /// With the rows too: the summary's factor if it has one, or else the caller's.
   bool refined(const Reread<Real>& reread) {
     const bool has_factor = problem_.scatter.has_factor();
-    const Index rows = has_factor ? problem_.scatter.square.rows() + problem_.scatter.loose_count
+    const Index rows = has_factor ? problem_.scatter.square.rows() + problem_.scatter.pending_count
                                   : static_cast<Index>(result_.frame.rows);
     if (size_ == 0 || !(has_factor || reread) || !repays_refinement(size_, rows)) return false;
     if (problem_.spread(problem_.norms) * epsilon < Real >> problem_.tolerance()) return false;

@@ -17,9 +17,9 @@ class WideRoute {
   explicit WideRoute(ScaledProblem<Real>& problem)
       : problem_(problem),
         result_(problem.result),
-        size_(problem.scatter.loose_count),
-        phi_{problem.scatter.loose.data(), size_, problem.features, 1,
-             problem.scatter.loose.rows()},
+        size_(problem.scatter.pending_count),
+        phi_{problem.scatter.pending.data(), size_, problem.features, 1,
+             problem.scatter.pending.rows()},
         unit_(unit_scale(problem.largest_norm())),
         scale_(tabulate(problem.features, [&](Index j) { return problem.scale(j) * unit_; })) {}
 
@@ -40,7 +40,7 @@ class WideRoute {
       return false;
     }
     result_.directions = std::make_shared<WideDirections<Real>>(
-        std::move(*vectors_), std::move(problem_.scatter.loose), result_.frame.scale,
+        std::move(*vectors_), std::move(problem_.scatter.pending), result_.frame.scale,
         square_roots(result_.eigenvalues), result_.threads);
     return true;
   }
@@ -104,7 +104,7 @@ class WideRoute {
     for (Index k = 0; k < problem_.target_count(); ++k) {
       const Index j = problem_.features + k;
       const Vector<Real> y = vectors.components_of(tabulate(
-          size_, [&](Index i) { return problem_.scatter.loose(i, j) * problem_.scale(j); }));
+          size_, [&](Index i) { return problem_.scatter.pending(i, j) * problem_.scale(j); }));
       problem_.target(k).components = tabulate(rank, [&](Index i) { return y(i); });
       problem_.target(k).residual = dot(y.data() + rank, y.data() + rank, size_ - rank);
     }

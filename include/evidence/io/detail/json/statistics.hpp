@@ -15,7 +15,7 @@ template <class Real>
 Json write_scatter(const Scatter<Real>& scatter) {
   Json out;
   out["form"] = scatter.form == Form::gram ? "gram" : "factor";
-  out["vectors"] = rows_of(scatter.loose_rows());
+  out["vectors"] = rows_of(scatter.pending_rows());
   out["gram_error"] = number(scatter.gram_error);
   if (scatter.has_square()) out["triangle"] = rows_of(view_of(scatter.square), Shape::lower);
   if (scatter.has_square() && scatter.form == Form::gram) out["units"] = numbers(scatter.units);
@@ -39,8 +39,8 @@ template <class Real>
 void read_scatter(const Field& field, Scatter<Real>& scatter) {
   const Index cols = scatter.cols();
   scatter.gram_error = field["gram_error"].number<Real>(positive);
-  scatter.loose_count = field["vectors"].size();
-  scatter.loose = field["vectors"].matrix<Real>(scatter.loose_count, cols);
+  scatter.pending_count = field["vectors"].size();
+  scatter.pending = field["vectors"].matrix<Real>(scatter.pending_count, cols);
   if (field.has("triangle"))
     scatter.square = field["triangle"].matrix<Real>(cols, cols, Shape::lower);
   if (scatter.has_square() && scatter.form == Form::gram) {
@@ -67,7 +67,7 @@ void write_summary(const Summary<Real>& summary, Json& out) {
 template <class Real>
 void check_summary(const Field& document, const Summary<Real>& summary) {
   const Scatter<Real>& scatter = summary.scatter;
-  const bool has_scatter = scatter.has_square() || scatter.loose_count > 0;
+  const bool has_scatter = scatter.has_square() || scatter.pending_count > 0;
   if (summary.rows == 0 && (summary.count > 0 || summary.weight > 0 || has_scatter)) {
     document["rows"].refuse("is 0, but the statistics are not empty");
   }

@@ -23,8 +23,8 @@ void for_each_part(Summary<Real>& summary, const Visit& visit) {
     visit(part->data(), part->size());
   }
   visit(scatter.square.data(), scatter.square.size());
-  for (Index j = 0; j < summary.cols() && scatter.loose_count > 0; ++j) {
-    visit(&scatter.loose(0, j), scatter.loose_count);
+  for (Index j = 0; j < summary.cols() && scatter.pending_count > 0; ++j) {
+    visit(&scatter.pending(0, j), scatter.pending_count);
   }
 }
 
@@ -32,10 +32,10 @@ void for_each_part(Summary<Real>& summary, const Visit& visit) {
 template <class Real>
 std::vector<Real> pack(Summary<Real> summary) {
   Scatter<Real>& scatter = summary.scatter;
-  if (scatter.loose_count > summary.cols()) scatter.fold();
+  if (scatter.pending_count > summary.cols()) scatter.fold();
   std::vector<Real> message{
       static_cast<Real>(summary.rows), static_cast<Real>(scatter.square.rows()),
-      static_cast<Real>(scatter.units.size()), static_cast<Real>(scatter.loose_count)};
+      static_cast<Real>(scatter.units.size()), static_cast<Real>(scatter.pending_count)};
   for_each_part(summary, [&](const Real* part, Index count) {
     message.insert(message.end(), part, part + count);
   });
