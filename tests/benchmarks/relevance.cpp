@@ -1,6 +1,6 @@
-// ARD and the relevance vector machine against the published sinc result, scikit-learn and dlib.
-// Arguments, if any, pick among "sinc", "ard", "rvm" and "rvm2". The last is run only on request,
-// since dlib takes minutes on it.
+// The relevance fits against the published sinc result, scikit-learn, dlib and a dense optimiser.
+// Arguments, if any, pick among "sinc", "ard", "rvm", "growth", "wide", "peaks" and "rvm2". The
+// last is run only on request, since dlib takes minutes on it.
 
 #include <evidence/fit_relevance.hpp>
 
@@ -23,6 +23,7 @@
 #include <string>
 #include <vector>
 
+#include "../relevance/correlated_groups.hpp"
 #include "../support/problems.hpp"
 
 namespace {
@@ -220,6 +221,62 @@ void rvm_against_dlib(Index inputs) {
 #endif
 }
 
+void rvm_growth() {
+  std::printf("\nRelevance vectors on more points of the same sinc\n\n");
+  std::printf(
+      "| rows | seconds | CPU seconds | CPU nanoseconds / N^2 | steps |\n|---|---|---|---|---|\n");
+  for (const Index rows : {2000, 8000, 20000}) {
+    support::Random random(2);
+    VectorXd x(rows);
+    for (double& value : x) value = random.uniform(-10, 10);
+    const VectorXd t = sinc(x) + 0.1 * random.normal(rows);
+    int steps = 0;
+    const Seconds time =
+        best_of(1, [&] { steps = ev::fit_rvm(ev::GaussianKernel{2}, x, t).iterations(); });
+    std::printf("| %td | %.2f | %.2f | %.0f | %d |\n", rows, time.elapsed, time.cpu,
+                1e9 * time.cpu / static_cast<double>(rows * rows), steps);
+  }
+}
+
+/// Group g's weights have deviation 1 / (g + 1), and every third group has no effect.
+void wide_groups() {
+  std::printf("\nGroups of equal size, 200 x 1,000, noise 3\n\n");
+  std::printf("| groups | `fit`, seconds | `fit_groups`, seconds | ratio |\n|---|---|---|---|\n");
+  for (const Index count : {2, 5, 10, 20, 100}) {
+    support::Random random(3);
+    support::Problem data{random.normal(200, 1000), 3 * random.normal(200)};
+    const Index width = data.x.cols() / count;
+    std::vector<ev::Group> groups;
+    for (Index g = 0; g < count; ++g) {
+      groups.push_back({std::to_string(g), {}});
+      for (Index j = 0; j < width; ++j) groups.back().columns.push_back(g * width + j);
+      if (g % 3 == 2) continue;
+      data.t +=
+          data.x.middleCols(g * width, width) * random.normal(width) / static_cast<double>(g + 1);
+    }
+    const double one = best_of(20, [&] { return ev::fit(data.x, data.t); }).elapsed;
+    const double many = best_of(3, [&] { return ev::fit_groups(data.x, data.t, groups); }).elapsed;
+    std::printf("| %td | %.4f | %.4f | %.1f |\n", count, one, many, many / one);
+  }
+}
+
+void groups_against_dense_optimiser() {
+  int matched = 0;
+  int higher = 0;
+  for (int seed = 0; seed < 200; ++seed) {
+    const auto data = correlated_groups::problem(seed);
+    const double gap =
+        ev::fit_groups(data.x, data.t, data.groups, {ev::Intercept::none}).log_evidence() -
+        correlated_groups::DenseEvidence(data).maximum(8);
+    matched += gap > -0.01 ? 1 : 0;
+    higher += gap > 0.01 ? 1 : 0;
+  }
+  std::printf(
+      "\nOf 200 problems with correlated groups, %d end within 0.01 nat of BFGS from 8 "
+      "starts or above it, and %d above it, against 198: %s\n",
+      matched, higher, verdict(matched >= 198));
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -231,5 +288,8 @@ int main(int argc, char** argv) {
   if (is_wanted("sinc")) sinc_experiment();
   if (is_wanted("ard")) ard_against_scikit_learn();
   if (is_wanted("rvm")) rvm_against_dlib(1);
+  if (is_wanted("growth")) rvm_growth();
+  if (is_wanted("wide")) wide_groups();
+  if (is_wanted("peaks")) groups_against_dense_optimiser();
   if (!names.empty() && is_wanted("rvm2")) rvm_against_dlib(2);
 }

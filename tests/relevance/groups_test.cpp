@@ -3,6 +3,7 @@
 #include <numeric>
 #include <sstream>
 
+#include "relevance/correlated_groups.hpp"
 #include "relevance/dense.hpp"
 
 namespace groups_test {
@@ -170,6 +171,63 @@ TEST_CASE("Wide groups that interpolate have the best ratio of alphas", "[groups
   CHECK_THAT(model.log_evidence(),
              WithinAbs(log_evidence(data, Intercept::flat, model.alphas(), HUGE_VAL), 1e-8));
   CHECK(best_single_gain(model, data, Intercept::flat, {from_to(0, 10), from_to(10, 60)}) < 1e-7);
+}
+
+/// ln N(t | 0, I / beta + Phi diag(1 / alpha) Phi'), without the posterior that `solve` also forms.
+double plain_log_evidence(const Problem& data, const VectorXd& alphas, double beta) {
+  MatrixXd phi = data.x;
+  for (Index j = 0; j < phi.cols(); ++j) phi.col(j) /= std::sqrt(alphas(j));
+  MatrixXd c = phi * MatrixXd(phi.transpose());
+  c.diagonal().array() += 1 / beta;
+  const Eigen::LLT<MatrixXd> cholesky(c);
+  const double energy = data.t.dot(VectorXd(cholesky.solve(MatrixXd(data.t))));
+  return -(static_cast<double>(data.t.size()) * std::log(2 * std::acos(-1.0)) + energy) / 2 -
+         cholesky.matrixLLT().diagonal().array().log().sum();
+}
+
+TEST_CASE("The N x N form ends at a peak of the dense evidence", "[groups]") {
+  const Index width = GENERATE(12, 36);
+  support::Random random(2);
+  Problem data{random.normal(24, 216), random.normal(24)};
+  data.t += data.x.leftCols(72) * random.normal(72) + 3 * data.x.leftCols(12) * random.normal(12);
+  Groups groups;
+  for (Index j = 0; j < 216; j += width)
+    groups.push_back({std::to_string(j), from_to(j, j + width)});
+  ev::RelevanceOptions options = with(Intercept::none);
+  if (width == 12) options.fixed_beta = 0.1;
+  const Model model = ev::fit_groups(data.x, data.t, groups, options);
+  CHECK(model.iterations() < 100);
+  CHECK_THAT(model.log_evidence(),
+             WithinAbs(plain_log_evidence(data, model.alphas(), model.beta()), 1e-7));
+  for (const auto& group : model.groups()) {
+    for (const double factor : {0.99, 1.01}) {
+      VectorXd alphas = model.alphas();
+      for (const Index j : group.columns)
+        alphas(j) = std::isinf(group.alpha) ? 100 : factor * group.alpha;
+      CHECK(plain_log_evidence(data, alphas, model.beta()) < model.log_evidence() + 1e-7);
+    }
+  }
+}
+
+TEST_CASE("The N x N form finds a few exact or nearly exact groups", "[groups]") {
+  const double noise = GENERATE(0.0, 1e-9);
+  const Problem data = sparse_problem(6, 30, 154, noise);
+  Groups groups{{"a", {0, 1}}, {"b", {2, 3}}};
+  for (Index j = 4; j < 154; j += 30) groups.push_back({std::to_string(j), from_to(j, j + 30)});
+  const Model model = ev::fit_groups(data.x, data.t, groups);
+  CHECK_THAT(model.group("a").alpha, WithinRel(2 / 6.25, 1e-5));
+  CHECK_THAT(model.group("b").alpha, WithinRel(2.0, 1e-5));
+  CHECK(1 / std::sqrt(model.beta()) <= 2 * noise);
+  CHECK((model.log_evidence() == HUGE_VAL) == (noise == 0));
+}
+
+TEST_CASE("Correlated groups reach the highest peak that a dense optimiser finds", "[groups]") {
+  for (int seed = 0; seed < 6; ++seed) {
+    CAPTURE(seed);
+    const auto data = correlated_groups::problem(seed, 18);
+    CHECK(ev::fit_groups(data.x, data.t, data.groups, with(Intercept::none)).log_evidence() >
+          correlated_groups::DenseEvidence(data).maximum(3) - 0.01);
+  }
 }
 
 TEST_CASE("Groups take counts and any units, and can be interrupted", "[groups]") {

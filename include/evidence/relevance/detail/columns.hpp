@@ -22,14 +22,9 @@ struct Likelihood {
   std::optional<Real> fixed_beta;  ///< in the internal units of the target
   int threads = 0;
 
-  /// With the targets' covariance C / beta, from t'C^-1 t and ln det C, at the held or the best
-  /// beta.
-  Real log_evidence(Real energy, Real log_determinant) const {
-    const Real n = rows.freedom;
-    const Real beta = fixed_beta.value_or(n / energy);
-    const Real intercept = rows.intercept == Intercept::flat ? std::log(rows.weight) : 0;
-    return (n * std::log(beta / (2 * pi<Real>)) - beta * energy - log_determinant +
-            rows.log_precision - intercept) /
+  /// What the row precisions and a flat intercept add to the log evidence.
+  Real log_evidence_offset() const {
+    return (rows.log_precision - (rows.intercept == Intercept::flat ? std::log(rows.weight) : 0)) /
            2;
   }
 };

@@ -46,6 +46,9 @@ class CommonScale {
 
   Real estimated_error() const { return estimate_error(Surface<Real>(spectrum_), best().ratio()); }
 
+  /// Of the eigenvalues, if they came from a Gram matrix.
+  Real gram_error() const { return data().gram_error; }
+
   /// Whether the target lies in a span too small to hold it by chance.
   bool is_exact() const { return std::isinf(log_evidence_) && !is_unbounded(); }
 

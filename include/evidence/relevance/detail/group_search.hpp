@@ -1,18 +1,19 @@
 #pragma once
 
+#include <evidence/relevance/detail/newton_wide.hpp>
 #include <evidence/relevance/detail/solution.hpp>
-#include <evidence/relevance/detail/whitening.hpp>
 
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 namespace evidence::detail {
 
-/// Solves MacKay's equations alpha_g = gamma_g / m_g'm_g a group at a time. Whitened by the other
-/// groups, a group is a problem with one alpha, whose highest peak or boundary is known exactly.
+/// An alpha for each group. Newton's search finds their proportions, and the global search over a
+/// common factor gives the start, the boundaries and the posterior.
 template <class Real>
 class GroupSearch {
  public:
@@ -33,156 +34,158 @@ class GroupSearch {
            "measure the noise: penalise them, or add rows");
     }
     for (const Group& group : groups) {
-      if (group.penalized) add_block(group);
+      if (group.penalized) add_group(group);
     }
   }
 
   RelevanceFit<Real> run() && {
     Solution<Real> best = start();
-    while (count_of(blocks_) > 1 && !std::isinf(best.scale.log_evidence()) && counter_.may_step()) {
-      sweep();
-      Solution<Real> next = solve(levels_);
-      const Real gain = next.scale.log_evidence() - best.scale.log_evidence();
-      if (gain >= -options_.tolerance) best = std::move(next);
-      report(best);
-      if (!(gain > options_.tolerance)) break;
-      if (!std::isinf(gain)) levels_ *= best.scale.factor();
+    if (count_of(members_) > 1 && !std::isinf(best.scale.log_evidence())) {
+      GroupProblem<Real> groups = problem();
+      // The N x N form is the quicker from here on. Below, the other's exact steps cost little.
+      if (groups.products.target() > std::max<Index>(128, 3 * columns_.height() / 2)) {
+        search(WideProblem<Real>{std::move(groups)}, best);
+      } else {
+        search(groups, best);
+      }
     }
-    if (count_of(blocks_) > 1 && best.scale.is_exact()) settle_exact(best);
+    if (count_of(members_) > 1 && best.scale.is_exact()) finish_exact(best);
     return finish(columns_, best, &flat_, counter_);
   }
 
  private:
-  /// A penalised group. Its prior deviations, in units of the noise, are its level times `shapes_`.
-  struct Block {
-    std::vector<Index> columns;
-    Matrix<Real> factor;  ///< any F with F F' = Phi Phi' at level 1
-    Real unit = 0;        ///< the levels are in this proportion when all alphas are equal
-  };
-
-  void add_block(const Group& group) {
-    Block block;
+  void add_group(const Group& group) {
+    std::vector<Index> members;
+    Real unit = 0;
     for (const Index j : group.columns) {
       if (columns_.frame.scale(j) == 0) continue;
-      block.columns.push_back(j);
-      block.unit = std::max(block.unit, columns_.prior_unit(j));
+      members.push_back(j);
+      unit = std::max(unit, columns_.prior_unit(j));
     }
-    if (block.columns.empty()) return;
-    const Index height = columns_.height();
-    block.factor.resize(height, count_of(block.columns));
-    for (Index i = 0; i < block.factor.cols(); ++i) {
-      const Index j = item(block.columns, i);
-      shapes_(j) = columns_.prior_unit(j) / block.unit;
-      block.factor.col(i) = flat_.remainder(j) * shapes_(j);
-    }
-    if (block.factor.cols() > height) {
-      Accumulator<Real> triangle(Form::triangle, height);
-      triangle.add(view_of(block.factor).transposed(), Vector<Real>::Ones(height));
-      block.factor = triangle.square();
-    }
-    blocks_.push_back(std::move(block));
+    if (members.empty()) return;
+    for (const Index j : members) shapes_(j) = columns_.prior_unit(j) / unit;
+    members_.push_back(std::move(members));
+    units_.push_back(unit);
   }
 
-  Solution<Real> solve(const Vector<Real>& levels) const {
-    Vector<Real> deviations = shapes_;
-    for (Index g = 0; g < levels.size(); ++g) {
-      for (const Index j : item(blocks_, g).columns) deviations(j) *= levels(g);
+  /// Any F with F F' = Phi_g Phi_g' at a deviation of 1, and with no more columns than rows.
+  Matrix<Real> factor_of(const std::vector<Index>& members) const {
+    const Index height = columns_.height();
+    Matrix<Real> factor(height, count_of(members));
+    for (Index i = 0; i < factor.cols(); ++i) {
+      factor.col(i) = flat_.remainder(item(members, i)) * shapes_(item(members, i));
+    }
+    if (factor.cols() <= height) return factor;
+    Accumulator<Real> triangle(Form::triangle, height);
+    triangle.add(view_of(factor).transposed(), filled<Real>(height, 1));
+    return triangle.square();
+  }
+
+  GroupProblem<Real> problem() const {
+    std::vector<Index> starts{0};
+    for (const std::vector<Index>& members : members_) {
+      starts.push_back(starts.back() + std::min(count_of(members), columns_.height()));
+    }
+    Matrix<Real> all(columns_.height(), starts.back() + 1);
+    for (Index g = 0; g < count_of(members_); ++g) {
+      view_of(factor_of(item(members_, g))).copy_to(&all(0, item(starts, g)), all.rows());
+    }
+    all.col(starts.back()) = flat_.remainder(columns_.features());
+    const Real floor = squared(epsilon<Real> * columns_.norms(columns_.features()));
+    return {{Form::triangle, std::move(all)},
+            std::move(starts),
+            {likelihood_.rows.freedom, likelihood_.fixed_beta, floor},
+            columns_.threads};
+  }
+
+  Solution<Real> solve(const Vector<Real>& deviations) const {
+    Vector<Real> each = shapes_;
+    for (Index g = 0; g < deviations.size(); ++g) {
+      for (const Index j : item(members_, g)) each(j) *= deviations(g);
     }
     const auto column = [&](Index j) { return flat_.remainder(j); };
-    return solve_scale(deviations, columns_.height(), column, columns_, likelihood_);
+    return solve_scale(each, columns_.height(), column, columns_, likelihood_, Solver::automatic);
   }
 
-  /// The better of groups of equal size, and of one alpha for all: so `fit` never does better.
+  /// One alpha for all, so that `fit` never does better. If the groups' units differ much, then
+  /// groups of equal size instead if that is better.
   Solution<Real> start() {
-    levels_.setOnes(count_of(blocks_));
-    Solution<Real> best = solve(levels_);
-    if (levels_.size() > 1) {
-      Vector<Real> shared = levels_;
-      for (Index g = 0; g < shared.size(); ++g) shared(g) = item(blocks_, g).unit;
-      shared /= shared.maxCoeff();
-      Solution<Real> other = solve(shared);
-      if (other.scale.log_evidence() > best.scale.log_evidence()) {
-        best = std::move(other);
-        levels_ = shared;
+    const Index count = count_of(members_);
+    const Real largest = max_over(count, [&](Index g) { return item(units_, g); });
+    deviations_ = tabulate(count, [&](Index g) { return item(units_, g) / largest; });
+    Solution<Real> best = solve(deviations_);
+    if (max_over(count, [&](Index g) { return largest / item(units_, g); }) <= 4) return best;
+    Solution<Real> equal = solve(filled<Real>(count, 1));
+    if (best.scale.log_evidence() > equal.scale.log_evidence()) return best;
+    deviations_.setOnes();
+    return equal;
+  }
+
+  /// Alternates Newton's search with the common factor, until the factor gains nothing.
+  template <class Problem>
+  void search(const Problem& problem, Solution<Real>& best) {
+    using Point = typename Problem::Point;
+    const Real offset = likelihood_.log_evidence_offset();
+    // Other starts are tried where they all take under about a tenth of a second.
+    const auto size = static_cast<double>(problem.products.target());
+    const double side =
+        std::is_same_v<Point, WidePoint<Real>> ? static_cast<double>(columns_.height()) : size;
+    bool explores = static_cast<double>(problem.groups()) * side * side * size < 2e7;
+    for (Real gain = infinity<Real>; gain > options_.tolerance && counter_.may_step();) {
+      NewtonSearch<Real, Problem> newton(problem);
+      newton.tolerance = static_cast<Real>(options_.tolerance);
+      newton.stepped = [&](const Point& point) {
+        report(point.log_evidence + offset, active_count(point.ratios));
+        return counter_.may_step();
+      };
+      Point point = newton.run(tabulate(problem.groups(), [&](Index g) {
+        return squared(std::min(deviations_(g) * best.scale.factor(), 1 / epsilon<Real>));
+      }));
+      if (std::exchange(explores, false)) point = newton.explore(std::move(point));
+      Vector<Real> deviations = square_roots(point.ratios);
+      Solution<Real> next = solve_exactly_if_possible(deviations);
+      const Real reached = next.scale.log_evidence();
+      gain = reached - best.scale.log_evidence();
+      if (!(gain >= -options_.tolerance)) return;
+      best = std::move(next);
+      deviations_ = deviations;
+      if (std::isinf(reached)) return;
+      // At the boundary of no noise, the factor gains the last few tolerances.
+      const Real by_factor = reached - (point.log_evidence + offset);
+      if (newton.has_converged() && by_factor < 100 * options_.tolerance) return;
+    }
+  }
+
+  /// If a few groups give the target exactly, Newton's search raises them until rounding stops it,
+  /// and leaves the others far behind but not pruned. This prunes those.
+  Solution<Real> solve_exactly_if_possible(Vector<Real>& deviations) const {
+    const Real least = std::sqrt(epsilon<Real>) * deviations.maxCoeff();
+    const Vector<Real> few = tabulate(
+        deviations.size(), [&](Index g) { return deviations(g) > least ? deviations(g) : 0; });
+    if (few != deviations) {
+      Solution<Real> solution = solve(few);
+      if (solution.scale.is_exact()) {
+        deviations = few;
+        return solution;
       }
     }
-    levels_ *= best.scale.factor();
-    return best;
-  }
-
-  Index width(Index first, Index end) const {
-    Index sum = 0;
-    for (Index g = first; g < end; ++g) sum += item(blocks_, g).factor.cols();
-    return sum;
-  }
-
-  void sweep() {
-    Matrix<Real> all(columns_.height(), width(0, levels_.size()) + 1);
-    Index next = 0;
-    for (const Block& block : blocks_) {
-      all.middleCols(next, block.factor.cols()) = block.factor;
-      next += block.factor.cols();
-    }
-    all.col(next) = flat_.remainder(columns_.features());
-    sweep(0, levels_.size(), all);
-  }
-
-  /// `white` holds these groups and the target, whitened by all other groups. Each half is whitened
-  /// by the other in turn, so a sweep costs about one factorisation however many groups there are.
-  /// Returns false if it was cut short.
-  bool sweep(Index first, Index end, const Matrix<Real>& white) {
-    if (end - first == 1) return move(first, white);
-    const Index middle = (first + end) / 2;
-    const Index left = width(first, middle);
-    const Index right = width(middle, end);
-    Matrix<Real> swapped = white;
-    swapped.leftCols(right) = white.middleCols(left, right);
-    swapped.middleCols(right, left) = white.leftCols(left);
-    return sweep(first, middle, absorb(middle, end, std::move(swapped))) &&
-           sweep(middle, end, absorb(first, middle, white));
-  }
-
-  /// Whitens the other columns by these groups, which come first, and returns them.
-  Matrix<Real> absorb(Index first, Index end, Matrix<Real> white) const {
-    Index j = 0;
-    for (Index g = first; g < end; ++g) {
-      for (const Index stop = j + item(blocks_, g).factor.cols(); j < stop; ++j) {
-        if (levels_(g) == 0) continue;
-        const Whitening<Real> whitening(white.col(j) * levels_(g), 1);
-        for (Index i = j + 1; i < white.cols(); ++i) whitening.apply(white.col(i).data());
-      }
-    }
-    return white.rightCols(white.cols() - j);
-  }
-
-  /// Returns false if the group fits the target alone and without noise, which prunes the others.
-  bool move(Index g, const Matrix<Real>& white) {
-    const Matrix<Real>& factor = item(blocks_, g).factor;
-    Vector<Real> raw_norms =
-        Vector<Real>::Constant(white.cols(), columns_.norms(columns_.features()));
-    for (Index i = 0; i < factor.cols(); ++i) raw_norms(i) = safe_norm(factor.col(i));
-    Likelihood<Real> likelihood = likelihood_;
-    likelihood.rows.data_epsilon = epsilon<Real>;
-    const CommonScale<Real> scale(white, raw_norms, likelihood);
-    const bool is_alone = scale.termination() == Termination::no_noise;
-    if (is_alone) levels_.setZero();
-    levels_(g) = is_alone ? 1 : scale.factor();
-    return !is_alone;
+    return solve(deviations);
   }
 
   /// The evidence is infinite at any alphas. Prunes the groups that the target can do without, and
   /// takes the others to the limit of MacKay's iteration.
-  void settle_exact(Solution<Real>& best) {
-    for (Real& level : levels_) level = level > 0 ? 1 : 0;
-    for (Index g = levels_.size() - 1; g >= 0; --g) {
-      if (levels_(g) == 0) continue;
-      levels_(g) = 0;
-      if (!solve(levels_).scale.is_exact()) levels_(g) = 1;
+  void finish_exact(Solution<Real>& best) {
+    for (Real& deviation : deviations_) deviation = deviation > 0 ? 1 : 0;
+    for (Index g = deviations_.size() - 1; g >= 0; --g) {
+      if (deviations_(g) == 0) continue;
+      deviations_(g) = 0;
+      if (!solve(deviations_).scale.is_exact()) deviations_(g) = 1;
     }
-    for (Solution<Real> next = solve(levels_); next.scale.is_exact(); next = solve(levels_)) {
+    for (Solution<Real> next = solve(deviations_); next.scale.is_exact();
+         next = solve(deviations_)) {
       best = std::move(next);
       if (reestimate(best) <= options_.tolerance || !counter_.may_step()) return;
-      report(best);
+      report(best.scale.log_evidence(), count_of(best.active));
     }
   }
 
@@ -192,25 +195,29 @@ class GroupSearch {
     const Vector<Real> gammas = solution.scale.gammas();
     const std::vector<Index>& active = solution.active;
     Real gain = 0;
-    for (Index g = 0; g < levels_.size(); ++g) {
+    for (Index g = 0; g < deviations_.size(); ++g) {
       Real size = 0;
       Real gamma = 0;
-      for (const Index j : item(blocks_, g).columns) {
+      for (const Index j : item(members_, g)) {
         const Index i = std::lower_bound(active.begin(), active.end(), j) - active.begin();
         if (i == count_of(active) || item(active, i) != j) continue;
         size += solution.scale.alpha() * squared(mean(i));
         gamma += gammas(i);
       }
       if (!(size > 0 && gamma > 0)) continue;
-      levels_(g) *= std::sqrt(size / gamma);
+      deviations_(g) *= std::sqrt(size / gamma);
       gain += gamma * squared(std::log(size / gamma)) / 4;
     }
     return gain;
   }
 
-  void report(const Solution<Real>& solution) {
-    counter_.stepped(solution.scale.log_evidence() + log_evidence_offset(columns_, &flat_),
-                     count_of(solution.active) + flat_.size());
+  Index active_count(const Vector<Real>& ratios) const {
+    return sum_over(ratios.size(),
+                    [&](Index g) { return ratios(g) > 0 ? count_of(item(members_, g)) : 0; });
+  }
+
+  void report(Real log_evidence, Index active) {
+    counter_.stepped(log_evidence + log_evidence_offset(columns_, &flat_), active + flat_.size());
   }
 
   const Columns<Real>& columns_;
@@ -218,9 +225,12 @@ class GroupSearch {
   Span<Real> flat_;  ///< of the unpenalised columns, which are projected out of all others
   Likelihood<Real> likelihood_;  ///< less their degrees of freedom
   StepCounter counter_;
+  std::vector<std::vector<Index>>
+      members_;  ///< each penalised group's columns that are not left out
+  /// Up to a common factor, a column's prior deviation is its group's times its own shape.
+  Vector<Real> deviations_;
   Vector<Real> shapes_;
-  std::vector<Block> blocks_;
-  Vector<Real> levels_;
+  std::vector<Real> units_;  ///< the groups' deviations are in this proportion under one alpha
 };
 
 }  // namespace evidence::detail

@@ -20,6 +20,7 @@ struct GroupDerivatives {
   Vector<Real> gammas;
   Vector<Real> gradient;
   Matrix<Real> hessian;
+  Real common_step = 0;  ///< added to the step of every group
 
   Index size() const { return static_cast<Index>(groups.size()); }
 
@@ -35,11 +36,12 @@ struct GroupDerivatives {
     const SymmetricEigen<Real> eigen(
         tabulate(size(), size(), [&](Index i, Index j) { return hessian(i, j) * unit; }));
     const Vector<Real> slopes = eigen.components_of(gradient);
-    return eigen.combine(tabulate(size(), [&](Index i) -> Real {
+    const Vector<Real> newton = eigen.combine(tabulate(size(), [&](Index i) -> Real {
       if (slopes(i) == 0) return 0;
       return -slopes(i) /
              std::max(std::abs(eigen.values()(i)) / unit, std::abs(slopes(i)) / longest);
     }));
+    return tabulate(size(), [&](Index j) { return newton(j) + common_step; });
   }
 };
 
@@ -135,6 +137,34 @@ class NewtonSearch {
     return point;
   }
 
+  /// Groups that explain the same thing make peaks that no step in one ratio leaves. So this climbs
+  /// from other starts too, and returns the highest peak. It costs about a `climb` for each group,
+  /// and only the steps that follow a gain are reported.
+  Point explore(Point best) {
+    const Vector<Real> usual = default_ratios();
+    const auto gains_from = [&](const auto& ratio_of) {
+      if (is_interrupted_) return false;
+      NewtonSearch scout(problem_);
+      scout.tolerance = std::max(tolerance, worth_a_search / 10);
+      const Point found = scout.climb({problem_, tabulate(usual.size(), ratio_of)});
+      if (!(found.log_evidence > best.log_evidence + worth_a_search)) return false;
+      best = run(found.ratios);
+      return true;
+    };
+    // Every group in the model, at a usual noise and at one far lower.
+    for (const Real factor : {Real{1}, Real{1000}})
+      gains_from([&](Index g) { return factor * usual(g); });
+    // Each group in turn is left out, and the pruned ones are let in to take its place.
+    for (Index g = 0, failures = 0; failures < usual.size(); g = (g + 1) % usual.size()) {
+      const auto without = [&](Index k) -> Real {
+        if (k == g) return 0;
+        return best.ratios(k) > 0 ? best.ratios(k) : usual(k);
+      };
+      failures = best.ratios(g) > 0 && gains_from(without) ? 0 : failures + 1;
+    }
+    return best;
+  }
+
   /// Newton's method alone, which prunes groups but brings none back.
   Point climb(Point point, int most_steps = step_limit) {
     // A start from another problem may be too bold for this one's rounding.
@@ -151,6 +181,8 @@ class NewtonSearch {
  private:
   /// A search takes 10 to 50 steps, so this many mean that it is lost.
   static constexpr int step_limit = 1000;
+  /// In nats. Peaks closer in height than this are as good as each other.
+  static constexpr Real worth_a_search = Real{1e-3};
   /// In ln v. The quadratic model of V seldom holds further.
   static constexpr Real longest_step = 4;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <evidence/relevance/detail/newton_problem.hpp>
 #include <evidence/relevance/detail/solution.hpp>
 
 #include <algorithm>
@@ -50,15 +51,19 @@ bool is_surely_below(const Columns<Real>& columns, const Vector<Real>& deviation
   }
   const Real explained = dot(t, t, size);
   const Likelihood<Real> likelihood = columns.likelihood();
+  const MisfitCost<Real> cost{likelihood.rows.freedom, likelihood.fixed_beta};
+  const auto is_below = [&](Real energy, Real log_determinant) {
+    return likelihood.log_evidence_offset() - (cost(energy) + log_determinant) / 2 < mark;
+  };
   // The determinant grows with v and the energy falls, so each doubling is bounded from its ends.
   Real log_determinant = 0;
   for (Real v = 1 / std::max(trace, pull / explained); std::isnormal(v); v *= 2) {
     const Real energy = squared(t[size]) + explained / (1 + v * pull / explained);
-    if (!(likelihood.log_evidence(energy, log_determinant) < mark)) return false;
+    if (!is_below(energy, log_determinant)) return false;
     log_determinant = sum_over(size, [&](Index j) {
       return std::log1p(v * squared(deviations(j) * columns.stored(j, j)));
     });
-    if (likelihood.log_evidence(squared(t[size]), log_determinant) < mark) return true;
+    if (is_below(squared(t[size]), log_determinant)) return true;
   }
   return false;
 }

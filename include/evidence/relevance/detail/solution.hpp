@@ -165,7 +165,7 @@ Real error_from_gram(const Columns<Real>& columns, const Gaussian<Real>& interna
 
 /// Gives the span of these internal weights the sizes that it judges rounding by.
 template <class Real>
-void measure_span(const Columns<Real>& columns, Gaussian<Real>& internal) {
+void measure_span(const Columns<Real>& columns, Real gram_error, Gaussian<Real>& internal) {
   const Frame<Real>& frame = columns.frame;
   DataSpan<Real>& span = internal.span;
   // A z made of the caller's weights is the internal one over the target's scale.
@@ -183,7 +183,7 @@ void measure_span(const Columns<Real>& columns, Gaussian<Real>& internal) {
   span.offsets = in_z([&](Index j) { return std::abs(frame.centre(j)) * frame.scale(j); });
   for (Real& value : span.eigenvalues) value = value * unit * unit;
   span.centre_leverage = 1 / frame.weight;
-  span.rounding = span_rounding(frame.rounding(), columns.gram_error);
+  span.rounding = span_rounding(frame.rounding(), gram_error);
 }
 
 template <class Real>
@@ -215,7 +215,7 @@ RelevanceFit<Real> finish(const Columns<Real>& columns, const Solution<Real>& so
   RelevanceFit<Real> fit;
   Gaussian<Real>& weights = fit.weights = internal_weights(solution, flat);
   fit.estimated_error = scale.estimated_error() + error_from_gram(columns, weights, scale.beta());
-  measure_span(columns, weights);
+  measure_span(columns, columns.gram_error + scale.gram_error(), weights);
   if (flat != nullptr) fit.unpenalized = signatures_of(columns, *flat);
   const Index penalized = count_of(weights.active) - (flat != nullptr ? flat->size() : 0);
   const Vector<Real> gammas = scale.gammas();
