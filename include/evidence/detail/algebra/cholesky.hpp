@@ -23,6 +23,8 @@ class RowStrip {
 
   Real& operator()(Index i, Index j) { return values_.data()[i + j * height]; }
 
+  View<Real> view(Index rows) const { return view_of(values_).middle_rows(0, rows); }
+
   /// Takes up to `height` rows into the first columns, and pads them with zeros.
   void load(const View<Real>& rows) {
     if (rows.rows < height) clear();

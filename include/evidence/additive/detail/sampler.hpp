@@ -1,0 +1,102 @@
+#pragma once
+
+#include <evidence/additive/detail/table.hpp>
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <utility>
+#include <vector>
+
+namespace evidence::detail {
+
+/// Stirs one more number into a hash.
+inline std::uint64_t stirred(std::uint64_t hash, std::uint64_t value) {
+  constexpr std::uint64_t golden = 0x9E3779B97F4A7C15U;  // 2^64 over the golden ratio
+  hash = (hash + value + 1) * golden;
+  return hash ^ (hash >> 29U);
+}
+
+/// Keeps the distinct rows that have the smallest hashes. Unlike a random draw, that does not depend
+/// on the order in which the rows come.
+template <class Real>
+class Sampler {
+ public:
+  /// Rows are the same if they agree in the `compared` columns of [X t], and in their precision.
+  Sampler(Index inputs, std::vector<Index> compared, Index most)
+      : inputs_(inputs), compared_(std::move(compared)), most_(most) {
+    compared_.push_back(inputs + 1);
+  }
+
+  void offer(std::uint64_t hash, const Batch<Real>& batch, Index row) {
+    if (hash > highest_) return;
+    entries_.push_back({hash, count_of(values_), batch.count(row)});
+    for (Index j = 0; j < inputs_; ++j) values_.push_back(batch.x(row, j));
+    values_.push_back(batch.t(row, 0));
+    values_.push_back(batch.precision(row));
+    if (count_of(entries_) >= 2 * most_) compact();
+  }
+
+  Sample<Real> finish() {
+    compact();
+    const Index rows = count_of(entries_);
+    const auto column = [&](Index j) {
+      return tabulate(rows, [&](Index i) { return value(item(entries_, i), j); });
+    };
+    return {tabulate(rows, inputs_, [&](Index i, Index j) { return value(item(entries_, i), j); }),
+            column(inputs_), tabulate(rows, [&](Index i) { return item(entries_, i).count; }),
+            column(inputs_ + 1), is_whole_};
+  }
+
+ private:
+  struct Entry {
+    std::uint64_t hash;
+    Index start;  ///< in `values_`
+    Real count;
+  };
+
+  Real value(const Entry& entry, Index j) const { return item(values_, entry.start + j); }
+
+  bool precedes(const Entry& a, const Entry& b) const {
+    if (a.hash != b.hash) return a.hash < b.hash;
+    for (const Index j : compared_) {
+      if (value(a, j) != value(b, j)) return value(a, j) < value(b, j);
+    }
+    return false;
+  }
+
+  /// Sorts the rows, merges equal ones, and drops those past the limit.
+  void compact() {
+    std::sort(entries_.begin(), entries_.end(),
+              [&](const Entry& a, const Entry& b) { return precedes(a, b); });
+    std::vector<Entry> entries;
+    std::vector<Real> values;
+    const Entry* last = nullptr;
+    for (const Entry& entry : entries_) {
+      if (last != nullptr && !precedes(*last, entry)) {
+        entries.back().count += entry.count;
+      } else if (count_of(entries) < most_) {
+        last = &entry;
+        entries.push_back({entry.hash, count_of(values), entry.count});
+        const Real* row = &item(values_, entry.start);
+        values.insert(values.end(), row, row + inputs_ + 2);
+      } else {
+        highest_ = entries.back().hash;
+        is_whole_ = false;
+        break;
+      }
+    }
+    entries_.swap(entries);
+    values_.swap(values);
+  }
+
+  Index inputs_;
+  std::vector<Index> compared_;
+  Index most_;
+  std::vector<Entry> entries_;
+  std::vector<Real> values_;  ///< x, t and the precision of each entry
+  std::uint64_t highest_ = std::numeric_limits<std::uint64_t>::max();
+  bool is_whole_ = true;
+};
+
+}  // namespace evidence::detail
