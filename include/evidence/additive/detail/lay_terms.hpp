@@ -90,9 +90,12 @@ SurveyPlan plan_for(const std::vector<Term>& terms, const AdditiveOptions& optio
 }
 
 /// The size that a margin starts from. A product's margins are small, since their sizes multiply.
-inline Index default_size(TermKind kind, bool is_alone) {
+inline Index default_size(TermKind kind, bool is_alone, Index rows) {
   if (kind == TermKind::walk) return is_alone ? 1000 : 20;
-  if (kind == TermKind::surface) return is_alone ? 200 : 20;
+  if (kind == TermKind::surface) {
+    // A fit costs rows x size^2, and the detail that more rows reveal grows about as their root.
+    return is_alone ? std::min<Index>(600, std::lround(0.7 * std::sqrt(static_cast<double>(rows))) * 10) : 20;
+  }
   return is_alone ? 20 : 6;
 }
 
@@ -117,7 +120,7 @@ class TermLayer {
         require_variation(margin);
         if (margin.kind == TermKind::factor) continue;
         if (margin.size == 0 && (can_take_ranks(margin.kind) || margin.kind == TermKind::periodic)) {
-          margin.size = default_size(margin.kind, margins.size() == 1);
+          margin.size = default_size(margin.kind, margins.size() == 1, survey_.rows_for_layout());
         }
         if (margin.kind == TermKind::surface && margin.widths.empty()) {
           margin.widths = {std::sqrt(static_cast<double>(margin.inputs.size()))};
@@ -126,7 +129,7 @@ class TermLayer {
         Margin laid = margin;
         const bool is_tamed = has_two_smooths && margin.kind == TermKind::smooth;
         laid.ranks = laid.ranks || is_tamed;
-        term.margins.push_back(MarginLayer<Real>(laid, survey_, is_clamped || is_tamed).run());
+        term.margins.push_back(MarginLayer<Real>(laid, survey_, is_clamped || is_tamed || margin.kind == TermKind::surface).run());
         margin.size = term.margins.back().asked.size;
         require_columns(columns *= static_cast<double>(term.margins.back().columns()));
       }

@@ -60,6 +60,20 @@ struct LaidTerm {
     return std::all_of(asked.begin(), asked.end(), [](const Margin& margin) { return margin.kind == TermKind::fixed; });
   }
 
+  /// Whether its columns are slopes on single inputs, or on products of them.
+  bool has_slopes() const {
+    return !margins.empty() && std::all_of(margins.begin(), margins.end(), [](const auto& margin) { return is_slope(margin.asked.kind); });
+  }
+
+  /// For such a term, what takes inner weight j to a slope per unit of its inputs.
+  Real slope_scale(Index j) const {
+    Real scale = 1;
+    for (auto margin = margins.rbegin(); margin != margins.rend(); j /= (margin++)->columns()) {
+      scale *= item(margin->axes, j % margin->columns()).scale;
+    }
+    return scale;
+  }
+
   /// Whether its only numeric margin is a spline, so that a row has few non-zero functions.
   bool is_one_spline() const { return margins.size() == 1 && margins[0].is_spline(); }
 
@@ -147,8 +161,9 @@ struct Layout {
     }
   }
 
-  /// The design matrix, from several threads.
+  /// The design matrix, from several threads. As for `LayoutBasis`, it has at least one column.
   Matrix<Real> evaluate(const View<Real>& x, int allowed_threads) const {
+    if (terms.empty()) return Matrix<Real>::Zero(x.rows, 1);
     Matrix<Real> phi(x.rows, columns());
     const Index threads = threads_for(allowed_threads, 100 * static_cast<double>(phi.size()));
     in_parallel(threads, [&](Index part) {

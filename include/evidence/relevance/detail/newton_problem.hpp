@@ -2,6 +2,7 @@
 
 #include <evidence/relevance/detail/cross_products.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
 #include <vector>
@@ -50,7 +51,7 @@ struct GroupProblem {
   Real mean_square(Index group) const {
     return sum_over(width(group),
                     [&](Index j) { return products.squared_norm(start(group) + j); }) /
-           static_cast<Real>(width(group));
+           static_cast<Real>(std::max<Index>(width(group), 1));
   }
 
   Elimination<Real> elimination(const Vector<Real>& ratios) const {

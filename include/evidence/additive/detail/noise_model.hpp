@@ -1,0 +1,57 @@
+#pragma once
+
+#include <evidence/additive/detail/term_model.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+
+namespace evidence::detail {
+
+/// A row's noise is its scale times a normal number, or times Student's t.
+template <class Real>
+struct NoiseModel {
+  Real variance = 0;  ///< the squared scale of a typical row of precision 1
+  double freedom = infinity<double>;
+  /// For uneven noise, ln(squared scale / variance) is this function of the inputs and the mean,
+  /// plus `offset`, and held from `lowest` to `highest`, as it was at the fitted rows.
+  std::shared_ptr<const TermModel<Real>> spread = {};
+  Real offset = 0;
+  Real lowest = 0;
+  Real highest = 0;
+
+  bool is_robust() const { return std::isfinite(freedom); }
+
+  Noise kind() const {
+    if (spread) return is_robust() ? Noise::both : Noise::uneven;
+    return is_robust() ? Noise::robust : Noise::even;
+  }
+
+  static Matrix<Real> with_means(const View<Real>& x, const Vector<Real>& means) {
+    return tabulate(x.rows, x.cols + 1, [&](Index i, Index j) { return j < x.cols ? x(i, j) : means(i); });
+  }
+
+  Vector<Real> squared_scales(const View<Real>& x, const Vector<Real>& means) const {
+    if (!spread) return filled(x.rows, variance);
+    const Vector<Real> logs = spread->means(view_of(with_means(x, means)));
+    return tabulate(x.rows, [&](Index i) { return variance * std::exp(std::clamp(logs(i) + offset, lowest, highest)); });
+  }
+
+  /// Student's t is a normal whose precision u is drawn from a Gamma distribution. This is the mean
+  /// of u, given the noise's expected square over the squared scale.
+  Real row_weight(Real square) const {
+    const auto nu = static_cast<Real>(freedom);
+    return is_robust() ? (nu + 1) / (nu + square) : 1;
+  }
+
+  /// What a row adds to the Gaussian log evidence at weight u, to give the variational bound on the
+  /// evidence under Student's t.
+  Real bound_term(Real weight) const {
+    if (!is_robust()) return 0;
+    const auto k = static_cast<Real>(freedom / 2);
+    const Real a = k + Real{0.5};
+    return std::lgamma(a) - std::lgamma(k) - std::log(a) / 2 + k * std::log(k * weight / a) + a - k * weight;
+  }
+};
+
+}  // namespace evidence::detail
