@@ -5,6 +5,7 @@
 #include <evidence/basis/bases.hpp>
 #include <evidence/compare.hpp>
 #include <evidence/fit.hpp>
+#include <evidence/fit_additive.hpp>
 #include <evidence/fit_relevance.hpp>
 #include <evidence/inspect.hpp>
 #include <evidence/model.hpp>

@@ -17,10 +17,12 @@ inline std::vector<Term> parse_terms(const std::string& formula, const std::vect
 }
 
 /// The text that `parse_terms` reads back as the same terms, unless one has a basis of your own.
-inline std::string formula_of(const std::vector<Term>& terms, const std::vector<Input>& inputs = {}) {
+inline std::string formula_of(const std::vector<Term>& terms,
+                              const std::vector<Input>& inputs = {}) {
   std::string text;
   for (const Term& term : terms) {
-    text += (text.empty() ? "" : " + ") + detail::term_text(detail::Access::state(term), inputs, true);
+    text +=
+        (text.empty() ? "" : " + ") + detail::term_text(detail::Access::state(term), inputs, true);
   }
   return text.empty() ? "1" : text;
 }

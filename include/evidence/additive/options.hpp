@@ -67,7 +67,8 @@ inline std::string to_string(EvidenceKind kind) {
 }
 
 inline std::string to_string(TermKind kind) {
-  constexpr const char* names[] = {"fixed", "linear", "factor", "smooth", "periodic", "walk", "surface", "basis"};
+  constexpr const char* names[] = {"fixed",    "linear", "factor",  "smooth",
+                                   "periodic", "walk",   "surface", "basis"};
   return names[static_cast<int>(kind)];
 }
 

@@ -17,7 +17,8 @@ namespace evidence {
 /// One effect on the target, with a prior of its own. `a * b` is the product of two terms.
 class Term {
  public:
-  Term(detail::Access /*key*/, std::vector<detail::Margin> margins) : margins_(std::move(margins)) {}
+  Term(detail::Access /*key*/, std::vector<detail::Margin> margins)
+      : margins_(std::move(margins)) {}
 
   /// The inputs that the term reads, in the order in which it names them.
   std::vector<Index> inputs() const {
@@ -41,7 +42,8 @@ class Term {
   /// For smooths, walks and surfaces.
   Term on_ranks() const {
     Term ranked = *this;
-    for (detail::Margin& margin : ranked.margins_) margin.ranks = detail::can_take_ranks(margin.kind);
+    for (detail::Margin& margin : ranked.margins_)
+      margin.ranks = detail::can_take_ranks(margin.kind);
     return ranked;
   }
 
@@ -64,18 +66,24 @@ inline Term term_of(Margin margin) { return {Access{}, {std::move(margin)}}; }
 }  // namespace detail
 
 /// A slope for each input, with no prior to shrink it: a fixed effect.
-inline Term fixed(std::vector<Index> inputs) { return detail::term_of({TermKind::fixed, std::move(inputs)}); }
+inline Term fixed(std::vector<Index> inputs) {
+  return detail::term_of({TermKind::fixed, std::move(inputs)});
+}
 inline Term fixed(Index input) { return detail::term_of({TermKind::fixed, {input}}); }
 
 /// A slope for each input. The inputs are standardized, and share one prior.
-inline Term linear(std::vector<Index> inputs) { return detail::term_of({TermKind::linear, std::move(inputs)}); }
+inline Term linear(std::vector<Index> inputs) {
+  return detail::term_of({TermKind::linear, std::move(inputs)});
+}
 inline Term linear(Index input) { return detail::term_of({TermKind::linear, {input}}); }
 
 /// An offset for each distinct value of the input: a random effect.
 inline Term factor(Index input) { return detail::term_of({TermKind::factor, {input}}); }
 
 /// A cubic spline of `size` functions: a line, and a curve that pays for its curvature.
-inline Term smooth(Index input, Index size = 0) { return detail::term_of({TermKind::smooth, {input}, size}); }
+inline Term smooth(Index input, Index size = 0) {
+  return detail::term_of({TermKind::smooth, {input}, size});
+}
 
 /// A smooth curve that repeats, of size / 2 harmonics. The period is in the input's units.
 inline Term periodic(Index input, double period, Index size = 0) {
@@ -83,10 +91,13 @@ inline Term periodic(Index input, double period, Index size = 0) {
 }
 
 /// A random walk along the input, with a knot at each distinct value, or at `size` of them.
-inline Term walk(Index input, Index size = 0) { return detail::term_of({TermKind::walk, {input}, size}); }
+inline Term walk(Index input, Index size = 0) {
+  return detail::term_of({TermKind::walk, {input}, size});
+}
 
 /// A smooth function of several inputs, from at most `size` Gaussian bumps. The widths are in
-/// standard deviations of the inputs: one for all, one for each, or none to let the evidence choose.
+/// standard deviations of the inputs: one for all, one for each, or none to let the evidence
+/// choose.
 inline Term surface(std::vector<Index> inputs, Index size = 0, std::vector<double> widths = {}) {
   return detail::term_of({TermKind::surface, std::move(inputs), size, 0, std::move(widths)});
 }
@@ -101,7 +112,8 @@ Term basis_term(std::string name, const Basis& basis, std::vector<Index> inputs,
   static_assert(std::is_same_v<Scalar, double>, "a term's basis must evaluate in double");
   detail::Margin margin{TermKind::basis, std::move(inputs)};
   margin.name = std::move(name);
-  margin.own = std::make_shared<const detail::OwnBasis<Scalar>>(detail::OwnBasis<Scalar>{basis, penalty});
+  margin.own =
+      std::make_shared<const detail::OwnBasis<Scalar>>(detail::OwnBasis<Scalar>{basis, penalty});
   return detail::term_of(std::move(margin));
 }
 

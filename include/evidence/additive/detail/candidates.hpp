@@ -20,7 +20,8 @@ class Candidates {
   static constexpr Index column_budget = 1500;
 
   /// Appends to `notes` the columns that it leaves out.
-  Candidates(const Survey<Real>& survey, const AdditiveOptions& options, std::vector<std::string>& notes)
+  Candidates(const Survey<Real>& survey, const AdditiveOptions& options,
+             std::vector<std::string>& notes)
       : survey_(survey), options_(options), notes_(notes) {
     std::vector<Index> identifiers;
     Index room = most_columns<Real>(options) / 2;
@@ -29,7 +30,9 @@ class Candidates {
       if (survey.is_constant(j)) {
         leave_out(j, "it is constant");
       } else if (is_identifier(j)) {
-        (is_category ? leave_out(j, "nearly every row has a value of its own, as an identifier does") : identifiers.push_back(j));
+        (is_category
+             ? leave_out(j, "nearly every row has a value of its own, as an identifier does")
+             : identifiers.push_back(j));
       } else if (is_category && levels(j) > room) {
         leave_out(j, "it has more levels than the memory limit allows");
       } else {
@@ -41,7 +44,8 @@ class Candidates {
     if (numbers_.empty() && categories_.empty()) numbers_.swap(identifiers);
     for (const Index j : identifiers) leave_out(j, "it numbers the rows, as an identifier does");
     // Each smooth has two alphas to fit, which few rows cannot support.
-    most_smooths_ = std::min({Index{40}, room / default_size(TermKind::smooth, true, 0), std::max<Index>(survey.sample.rows() / 8, 2)});
+    most_smooths_ = std::min({Index{40}, room / default_size(TermKind::smooth, true, 0),
+                              std::max<Index>(survey.sample.rows() / 8, 2)});
     if (is_wide()) rank_numbers(room);
   }
 
@@ -65,7 +69,8 @@ class Candidates {
       if (is_wide() && values.size() > 2) terms.push_back(smooth(j));
       if (item(options_.inputs, j).kind == InputKind::date) {
         add_cycles(j, terms);
-      } else if (values.size() > 3 && 4 * count_of(values) <= survey_.rows_for_layout() && values.size() <= 500) {
+      } else if (values.size() > 3 && 4 * count_of(values) <= survey_.rows_for_layout() &&
+                 values.size() <= 500) {
         terms.push_back(factor(j));
       }
     }
@@ -77,18 +82,26 @@ class Candidates {
     std::vector<Term> margins;
     for (const Term& term : strongest) {
       const Index j = term.inputs()[0];
-      const bool is_known = std::any_of(margins.begin(), margins.end(), [&](const Term& other) { return other.inputs()[0] == j && term.kinds()[0] != TermKind::periodic && other.kinds()[0] != TermKind::periodic; });
-      if (term.inputs().size() == 1 && !is_known) margins.push_back(term.kinds()[0] == TermKind::smooth ? smooth(j) : term);
+      const bool is_known = std::any_of(margins.begin(), margins.end(), [&](const Term& other) {
+        return other.inputs()[0] == j && term.kinds()[0] != TermKind::periodic &&
+               other.kinds()[0] != TermKind::periodic;
+      });
+      if (term.inputs().size() == 1 && !is_known)
+        margins.push_back(term.kinds()[0] == TermKind::smooth ? smooth(j) : term);
     }
     if (count_of(margins) > most_joined) {
-      notes_.push_back(text_of("Products and a surface were tried among the ", most_joined, " columns that add most."));
+      notes_.push_back(text_of("Products and a surface were tried among the ", most_joined,
+                               " columns that add most."));
       margins.erase(margins.begin() + most_joined, margins.end());
     }
     std::vector<Term> terms;
     for (std::size_t b = 1; b < margins.size(); ++b) {
       for (std::size_t a = 0; a < b; ++a) {
-        const auto order = [](const Term& term) { return std::pair(term.kinds()[0] == TermKind::factor, term.inputs()[0]); };
-        terms.push_back(order(margins[a]) < order(margins[b]) ? margins[a] * margins[b] : margins[b] * margins[a]);
+        const auto order = [](const Term& term) {
+          return std::pair(term.kinds()[0] == TermKind::factor, term.inputs()[0]);
+        };
+        terms.push_back(order(margins[a]) < order(margins[b]) ? margins[a] * margins[b]
+                                                              : margins[b] * margins[a]);
       }
     }
     return terms;
@@ -109,7 +122,9 @@ class Candidates {
     Index columns = 1;
     for (const Margin& margin : margins) {
       const bool is_single = is_slope(margin.kind);
-      columns *= margin.kind == TermKind::factor ? levels(margin.inputs[0]) : is_single ? 1 : default_size(margin.kind, margins.size() == 1, 0);
+      columns *= margin.kind == TermKind::factor ? levels(margin.inputs[0])
+                 : is_single                     ? 1
+                             : default_size(margin.kind, margins.size() == 1, 0);
     }
     return columns;
   }
@@ -121,14 +136,17 @@ class Candidates {
     const Real median = values[values.size() / 2];
     const Real above = values.back() - median;
     const Real below = median - values.front();
-    return above + below > 4 * (values[values.size() - 1 - tenth] - values[tenth]) || std::max(above, below) > 3 * std::min(above, below);
+    return above + below > 4 * (values[values.size() - 1 - tenth] - values[tenth]) ||
+           std::max(above, below) > 3 * std::min(above, below);
   }
 
  private:
   /// The pairs among this many columns number 120.
   static constexpr Index most_joined = 16;
 
-  static bool holds(const std::vector<Index>& inputs, Index j) { return std::find(inputs.begin(), inputs.end(), j) != inputs.end(); }
+  static bool holds(const std::vector<Index>& inputs, Index j) {
+    return std::find(inputs.begin(), inputs.end(), j) != inputs.end();
+  }
   static std::vector<Index> in_order(std::vector<Index> inputs) {
     std::sort(inputs.begin(), inputs.end());
     return inputs;
@@ -136,10 +154,13 @@ class Candidates {
 
   bool is_wide() const { return has_ranked_ || count_of(numbers_) > most_smooths_; }
   Index levels(Index j) const { return survey_.cells({j}).cols(); }
-  Term curve(Index j) const { return survey_.distinct_values(j).size() > 2 ? smooth(j) : linear(j); }
+  Term curve(Index j) const {
+    return survey_.distinct_values(j).size() > 2 ? smooth(j) : linear(j);
+  }
 
   void leave_out(Index j, const char* reason) const {
-    notes_.push_back(text_of("The column ", quoted_name(item(options_.inputs, j).name), " was left out: ", reason, "."));
+    notes_.push_back(text_of("The column ", quoted_name(item(options_.inputs, j).name),
+                             " was left out: ", reason, "."));
   }
 
   /// Text that hardly repeats; or whole numbers that never do, and that count the rows or are named
@@ -150,11 +171,15 @@ class Candidates {
     const Index rows = survey_.rows_for_layout();
     const Input& input = item(options_.inputs, j);
     if (rows < fewest_rows || input.kind == InputKind::date) return false;
-    if (input.kind == InputKind::category) return 10 * count_of(values) > 9 * rows && 10 * levels(j) > 9 * std::min(survey_.most_cells(), rows);
+    if (input.kind == InputKind::category)
+      return 10 * count_of(values) > 9 * rows &&
+             10 * levels(j) > 9 * std::min(survey_.most_cells(), rows);
     const auto is_whole = [](Real value) { return value == std::floor(value); };
-    if (count_of(values) < rows || !std::all_of(values.begin(), values.end(), is_whole)) return false;
+    if (count_of(values) < rows || !std::all_of(values.begin(), values.end(), is_whole))
+      return false;
     // Rows may have been dropped or held out since they were numbered.
-    const bool counts_rows = values.front() >= 0 && values.front() <= 10 && values.back() <= static_cast<Real>(2 * survey_.rows);
+    const bool counts_rows = values.front() >= 0 && values.front() <= 10 &&
+                             values.back() <= static_cast<Real>(2 * survey_.rows);
     return counts_rows || is_named_as_identifier(input.name);
   }
 
@@ -171,7 +196,8 @@ class Candidates {
     const std::vector<Real>& days = survey_.distinct_values(j);
     const auto span = static_cast<double>(days.back() - days.front());
     double step = span;
-    for (std::size_t i = 1; i < days.size(); ++i) step = std::min(step, static_cast<double>(days[i] - days[i - 1]));
+    for (std::size_t i = 1; i < days.size(); ++i)
+      step = std::min(step, static_cast<double>(days[i] - days[i - 1]));
     for (const auto& period : calendar_periods) {
       if (span < 2 * period.second || step > 0.4 * period.second) continue;
       Margin margin{TermKind::periodic, {j}, 0, period.second};
@@ -190,11 +216,14 @@ class Candidates {
       Vector<Real> sums = filled<Real>(bins + 1, 0);
       Vector<Real> counts = sums;
       for (Index i = 0; i < survey_.rows_for_layout(); ++i) {
-        const Index bin = edges.size() == 2 && sample.x(i, j) == edges(1) ? 1 : interval_of(edges, sample.x(i, j));
+        const Index bin = edges.size() == 2 && sample.x(i, j) == edges(1)
+                              ? 1
+                              : interval_of(edges, sample.x(i, j));
         sums(bin) += sample.t(i) - survey_.target().mean;
         counts(bin) += 1;
       }
-      return sum_over(bins, [&](Index b) { return counts(b) > 0 ? squared(sums(b)) / counts(b) : 0; });
+      return sum_over(bins,
+                      [&](Index b) { return counts(b) > 0 ? squared(sums(b)) / counts(b) : 0; });
     });
     const Index most = std::min(room, column_budget / 3 * 2);
     std::vector<Index> ranked;
@@ -202,8 +231,11 @@ class Candidates {
       if (count_of(ranked) < most) ranked.push_back(item(numbers_, k));
     }
     notes_.push_back(text_of("With ", numbers_.size(), " columns of numbers, ",
-                             ranked.size() < numbers_.size() ? text_of("only the ", most, " most promising were kept. They") : "they",
-                             " share one linear term, and smooths were tried for the best ", most_smooths_, "."));
+                             ranked.size() < numbers_.size()
+                                 ? text_of("only the ", most, " most promising were kept. They")
+                                 : "they",
+                             " share one linear term, and smooths were tried for the best ",
+                             most_smooths_, "."));
     numbers_ = std::move(ranked);
     has_ranked_ = true;
   }

@@ -18,14 +18,18 @@ class TermChooser {
  public:
   /// Appends to `notes` what it leaves out or skimps.
   TermChooser(TermFitter<Real>& fitter, const Survey<Real>& survey, std::vector<std::string>& notes)
-      : fitter_(fitter), survey_(survey), layer_(survey, fitter.options), notes_(notes),
+      : fitter_(fitter),
+        survey_(survey),
+        layer_(survey, fitter.options),
+        notes_(notes),
         sample_(survey.sample.head(Survey<Real>::layout_rows)),
         budget_(std::min(most_columns<Real>(fitter.options), Candidates<Real>::column_budget)),
         candidates_(survey, fitter.options, notes) {}
 
   std::vector<Term> run() && {
     if (!sample_.is_whole) {
-      notes_.push_back(text_of("The terms were chosen on ", sample_.rows(), " distinct rows, and then fitted to all ", survey_.rows, "."));
+      notes_.push_back(text_of("The terms were chosen on ", sample_.rows(),
+                               " distinct rows, and then fitted to all ", survey_.rows, "."));
     }
     fitter_.progress.begin("choosing terms");
     terms_ = candidates_.main_terms();
@@ -82,7 +86,8 @@ class TermChooser {
     for (auto next = candidates.begin(); next != candidates.end() && !is_stopped();) {
       Layout<Real> layout = fit_.layout;
       const Index columns = layout.columns();
-      const Index most = std::min(columns + std::max<Index>(columns, 200), most_columns<Real>(fitter_.options));
+      const Index most =
+          std::min(columns + std::max<Index>(columns, 200), most_columns<Real>(fitter_.options));
       std::vector<Term> batch;
       for (; next != candidates.end(); ++next) {
         const Index width = candidates_.columns_at_most(*next);
@@ -104,11 +109,14 @@ class TermChooser {
     const Form form = fit_.sums.products.form;
     const Index known = fit_.layout.size();
     const Index first = fit_.layout.groups();
-    const GroupProblem<Real> problem = fitter_.pose(layout, sum_terms(layout, sample_.table(), form, fitter_.options))
-            .problem.given_others(first, layout.groups(), TermFitter<Real>::carried_ratios(fit_, layout));
+    const GroupProblem<Real> problem =
+        fitter_.pose(layout, sum_terms(layout, sample_.table(), form, fitter_.options))
+            .problem.given_others(first, layout.groups(),
+                                  TermFitter<Real>::carried_ratios(fit_, layout));
     Vector<Real> ratios = filled<Real>(problem.groups(), 0);
     const auto judge = [&](Index k) {
-      const GroupProblem<Real> alone = problem.given_others(layout.first_group(known + k) - first, layout.first_group(known + k + 1) - first, ratios);
+      const GroupProblem<Real> alone = problem.given_others(
+          layout.first_group(known + k) - first, layout.first_group(known + k + 1) - first, ratios);
       const Vector<Real> none = filled<Real>(alone.groups(), 0);
       NewtonSearch<Real> search(alone);
       search.tolerance = Real{0.02};
@@ -135,7 +143,8 @@ class TermChooser {
 
   void note_budget() {
     if (std::exchange(has_noted_budget_, true)) return;
-    notes_.push_back(text_of("Some terms were not tried, to keep the model within ", budget_, " columns."));
+    notes_.push_back(
+        text_of("Some terms were not tried, to keep the model within ", budget_, " columns."));
   }
 
   void try_surface(const std::vector<Index>& inputs) {
@@ -144,7 +153,9 @@ class TermChooser {
     const Index size = default_size(TermKind::surface, true, sample_.rows());
     if (room < size) return note_budget();
     Term term = surface(inputs);
-    if (std::any_of(inputs.begin(), inputs.end(), [&](Index j) { return candidates_.is_skewed(j); })) term = term.on_ranks();
+    if (std::any_of(inputs.begin(), inputs.end(),
+                    [&](Index j) { return candidates_.is_skewed(j); }))
+      term = term.on_ranks();
     Layout<Real> layout = fit_.layout;
     layout.terms.push_back(layer_.lay(Access::state(term)));
     const Index index = fit_.layout.size();
@@ -154,7 +165,8 @@ class TermChooser {
     layout.terms.back() = layer_.lay(margins);
     TermFit<Real> with = fit(layout, &tuned);
     // On more rows than the widths were tuned on, narrower ones may do better.
-    while (tuned.sums.count < with.sums.count && with.log_evidence() > fit_.log_evidence() && !is_stopped()) {
+    while (tuned.sums.count < with.sums.count && with.log_evidence() > fit_.log_evidence() &&
+           !is_stopped()) {
       std::vector<Margin> narrower = margins;
       for (double& width : narrower[0].widths) width = WidthSearch<Real>::rounded(0.7 * width);
       layout.terms.back() = layer_.lay(narrower);
@@ -164,7 +176,9 @@ class TermChooser {
       margins = std::move(narrower);
     }
     // Each width was fitted too, and gains about half a nat by chance.
-    if (!(with.log_evidence() > fit_.log_evidence() + threshold(1) + static_cast<Real>(inputs.size()) / 2)) return;
+    if (!(with.log_evidence() >
+          fit_.log_evidence() + threshold(1) + static_cast<Real>(inputs.size()) / 2))
+      return;
     fit_ = std::move(with);
     terms_.emplace_back(Access{}, std::move(margins));
   }
@@ -190,7 +204,8 @@ class TermChooser {
       const bool has_factor = std::any_of(terms_.begin(), terms_.end(), [&](const Term& other) {
         return other.kinds()[0] == TermKind::factor && other.inputs() == term.inputs();
       });
-      if (term.kinds()[0] == TermKind::smooth && has_factor && gains(k) < threshold(1)) places.push_back(k);
+      if (term.kinds()[0] == TermKind::smooth && has_factor && gains(k) < threshold(1))
+        places.push_back(k);
     }
     drop(places);
   }
@@ -200,7 +215,8 @@ class TermChooser {
     if (terms_.empty() || is_stopped()) return;
     const Vector<Real> gains = fit_.term_gains();
     for (Index k = gains.size() - 1; k >= 0; --k) {
-      if (item(terms_, k).kinds().size() > 1 && gains(k) < threshold(1)) terms_.erase(terms_.begin() + k);
+      if (item(terms_, k).kinds().size() > 1 && gains(k) < threshold(1))
+        terms_.erase(terms_.begin() + k);
     }
   }
 

@@ -15,8 +15,10 @@ namespace evidence::detail {
 inline constexpr std::size_t max_formula_bytes = 100'000;
 inline constexpr std::size_t max_product_depth = 4;
 
-/// The candidate that the fewest edits turn into `word`, letter case aside (Levenshtein's distance).
-inline std::string nearest_name(const std::string& word, const std::vector<std::string>& candidates) {
+/// The candidate that the fewest edits turn into `word`, letter case aside (Levenshtein's
+/// distance).
+inline std::string nearest_name(const std::string& word,
+                                const std::vector<std::string>& candidates) {
   constexpr std::size_t longest = 64;  // Comparing more would be slow, and tell no more.
   const auto lower = [](char byte) { return byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte; };
   std::string nearest;
@@ -115,12 +117,15 @@ class FormulaParser {
     }
     if (!is_quoted && name.find_first_not_of("0123456789") == std::string::npos) {
       const double place = number_in(name).value_or(0);
-      if (place >= 1 && place <= static_cast<double>(names_.size())) return static_cast<Index>(place) - 1;
+      if (place >= 1 && place <= static_cast<double>(names_.size()))
+        return static_cast<Index>(place) - 1;
       refuse("there is no column ", name, ": they run from 1 to ", names_.size());
     }
     const bool goes_on = !is_quoted && at_ < text_.size() && text_[at_] != ',' && text_[at_] != ')';
-    const std::string whole = goes_on ? name + text_.substr(at_, text_.find_first_of(",)", at_) - at_) : name;
-    refuse("there is no column \"", whole, "\". The nearest is ", quoted_name(nearest_name(whole, names_)));
+    const std::string whole =
+        goes_on ? name + text_.substr(at_, text_.find_first_of(",)", at_) - at_) : name;
+    refuse("there is no column \"", whole, "\". The nearest is ",
+           quoted_name(nearest_name(whole, names_)));
   }
 
   void setting(const std::string& name, Margin& margin) {
@@ -209,14 +214,16 @@ class FormulaParser {
   }
 
   [[noreturn]] void expected(const char* wanted) const {
-    refuse("expected ", wanted, at_ < text_.size() ? text_of(" at character ", at_ + 1) : " at the end");
+    refuse("expected ", wanted,
+           at_ < text_.size() ? text_of(" at character ", at_ + 1) : " at the end");
   }
 
   /// Names the term, as far as the next "+".
   template <class... Parts>
   [[noreturn]] void refuse(Parts... parts) const {
     constexpr std::size_t longest = 200;
-    std::string term = text_.substr(term_start_, std::min(text_.find('+', at_) - term_start_, longest));
+    std::string term =
+        text_.substr(term_start_, std::min(text_.find('+', at_) - term_start_, longest));
     term.erase(term.find_last_not_of(' ') + 1);
     fail(term.empty() ? "the formula" : term, ": ", parts...);
   }
@@ -228,7 +235,8 @@ class FormulaParser {
 };
 
 /// The same terms for a table whose input j is this one's input old_inputs[j].
-inline std::vector<Term> renumbered(const std::vector<Term>& terms, const std::vector<Index>& old_inputs) {
+inline std::vector<Term> renumbered(const std::vector<Term>& terms,
+                                    const std::vector<Index>& old_inputs) {
   std::vector<Term> result;
   for (const Term& term : terms) {
     std::vector<Margin> margins = Access::state(term);

@@ -67,7 +67,8 @@ inline std::string term_text(const std::vector<Margin>& margins, const std::vect
     if (with_settings && margin.size != 0) text += ", size=" + std::to_string(margin.size);
     if (with_settings && !margin.widths.empty()) {
       std::string list;
-      for (const double width : margin.widths) list += (list.empty() ? "" : ", ") + number_text(width);
+      for (const double width : margin.widths)
+        list += (list.empty() ? "" : ", ") + number_text(width);
       text += ", width=" + (margin.widths.size() > 1 ? '[' + list + ']' : list);
     }
     if (with_settings && margin.ranks) text += ", ranks=true";

@@ -14,7 +14,8 @@
 
 namespace evidence::detail {
 
-/// How targets repeat. Whole numbers repeat in different rows, and a copied row only repeats itself.
+/// How targets repeat. Whole numbers repeat in different rows, and a copied row only repeats
+/// itself.
 template <class Real>
 struct Ties {
   bool is_discrete = false;
@@ -27,7 +28,8 @@ struct Ties {
     Real tied = 0;
     for (auto first = t.begin(), end = first; first != t.end(); first = end) {
       end = std::upper_bound(first, t.end(), *first);
-      const Real step = std::min(first != t.begin() ? *first - first[-1] : infinity<Real>, end != t.end() ? *end - *first : infinity<Real>);
+      const Real step = std::min(first != t.begin() ? *first - first[-1] : infinity<Real>,
+                                 end != t.end() ? *end - *first : infinity<Real>);
       if (end - first < 2 || std::isinf(step)) continue;
       const Real share = static_cast<Real>(end - first) / static_cast<Real>(t.size());
       tied += share;
@@ -48,8 +50,12 @@ class HeldOutNoise {
 
   /// `fitted` is from a fit in which each row had precision `weights` / `reference`. A row's copies
   /// are left out together and count once, unless the targets are discrete and so repeat by chance.
-  HeldOutNoise(const Sample<Real>& sample, const Moments<Real>& fitted, const Vector<Real>& weights, Real reference, bool is_discrete)
-      : copies(is_discrete ? sample.counts : filled<Real>(sample.rows(), 1)), squares(size()), latent(size()), expected_squares(size()) {
+  HeldOutNoise(const Sample<Real>& sample, const RowMoments<Real>& fitted, const Vector<Real>& weights,
+               Real reference, bool is_discrete)
+      : copies(is_discrete ? sample.counts : filled<Real>(sample.rows(), 1)),
+        squares(size()),
+        latent(size()),
+        expected_squares(size()) {
     for (Index i = 0; i < size(); ++i) {
       const Real removed = is_discrete ? std::min<Real>(sample.counts(i), 1) : sample.counts(i);
       const Real variance = fitted.variances(i) / reference;
@@ -64,19 +70,22 @@ class HeldOutNoise {
   Index size() const { return copies.size(); }
 
   /// A step of Fisher's scoring for the logarithm of row i's squared scale, and its weight. A row
-  /// whose residual is mostly the function's doubt, as under high leverage, says little of the noise.
+  /// whose residual is mostly the function's doubt, as under high leverage, says little of the
+  /// noise.
   std::pair<Real, Real> scoring_step(Index i, Real squared_scale, double freedom) const {
     const auto inverse = static_cast<Real>(1 / freedom);
     const Real total = squared_scale + latent(i);
     const Real standardized = squares(i) / total;
     const Real information = 1 / (1 + 3 * inverse);
     // A step is cut at seven deviations, lest one row throw the first fits far off.
-    const Real step = std::min<Real>((1 + inverse) * standardized / (1 + inverse * standardized) - 1, 50);
+    const Real step =
+        std::min<Real>((1 + inverse) * standardized / (1 + inverse * standardized) - 1, 50);
     return {step / information, copies(i) * information * squared_scale / total / 2};
   }
 
   /// The common factor on these squared scales that the residuals favour.
-  Real best_factor(const Vector<Real>& squared_scales, double freedom, Real factor, int steps) const {
+  Real best_factor(const Vector<Real>& squared_scales, double freedom, Real factor,
+                   int steps) const {
     for (int step = 0; step < steps; ++step) {
       Real sum = 0;
       Real weight = 0;
@@ -85,7 +94,8 @@ class HeldOutNoise {
         sum += share * move;
         weight += share;
       }
-      // Under a t, a step can be as low as -2.4 and under a normal -1, however far the scale must fall.
+      // Under a t, a step can be as low as -2.4 and under a normal -1, however far the scale must
+      // fall.
       const Real mean = sum / weight;
       factor *= mean > 0 ? 1 + mean : std::exp(mean);
       if (std::abs(mean) < Real{1e-3}) break;
@@ -120,18 +130,23 @@ class HeldOutNoise {
   /// The log density of the left-out rows, but for a constant.
   Real log_density(const Vector<Real>& squared_scales, double freedom) const {
     return sum_over(size(), [&](Index i) {
-      return copies(i) * RowDistribution<Real>(latent(i), squared_scales(i), freedom).log_density(std::sqrt(squares(i)));
+      return copies(i) * RowDistribution<Real>(latent(i), squared_scales(i), freedom)
+                             .log_density(std::sqrt(squares(i)));
     });
   }
 
   /// The same, more quickly, by taking the function's doubt to have the noise's tails.
-  Real student_log_density(const Vector<Real>& squared_scales, double freedom, Real factor = 1) const {
+  Real student_log_density(const Vector<Real>& squared_scales, double freedom,
+                           Real factor = 1) const {
     if (std::isinf(freedom)) return log_density(squared_scales, freedom);
     const auto nu = static_cast<Real>(freedom);
-    const Real constant = std::lgamma((nu + 1) / 2) - std::lgamma(nu / 2) - std::log(nu * pi<Real>) / 2;
+    const Real constant =
+        std::lgamma((nu + 1) / 2) - std::lgamma(nu / 2) - std::log(nu * pi<Real>) / 2;
     return sum_over(size(), [&](Index i) {
       const Real total = factor * squared_scales(i) + latent(i);
-      return copies(i) * (constant - (std::log(total) + (nu + 1) * std::log(1 + squares(i) / (nu * total))) / 2);
+      return copies(i) *
+             (constant -
+              (std::log(total) + (nu + 1) * std::log(1 + squares(i) / (nu * total))) / 2);
     });
   }
 };

@@ -4,9 +4,10 @@
 
 #include <evidence/additive/detail/margin.hpp>
 #include <evidence/additive/detail/spline.hpp>
-#include <evidence/detail/algebra/cholesky.hpp>
-#include <evidence/detail/scaling.hpp>
 #include <evidence/basis/gaussian.hpp>
+#include <evidence/detail/algebra/cholesky.hpp>
+#include <evidence/detail/algebra/product.hpp>
+#include <evidence/detail/scaling.hpp>
 #include <evidence/relevance/options.hpp>
 
 #include <algorithm>
@@ -70,7 +71,8 @@ struct LaidMargin {
   /// The columns are the functions times this, for a spline or a user's basis with a penalty. For a
   /// surface they are the bumps times its inverse: it is the U with U'U = the centres' kernel.
   Matrix<Real> transform = {};
-  Vector<Real> offsets = {};  ///< taken from each column to centre it; a spline's are in `transform`
+  Vector<Real> offsets =
+      {};  ///< taken from each column to centre it; a spline's are in `transform`
   /// The share of a surface's prior variance that its bumps miss at the fitted rows.
   Real missed_variance = 0;
 
@@ -79,7 +81,8 @@ struct LaidMargin {
 
   /// The margin's inputs along its axes.
   Matrix<Real> positions(const View<Real>& x) const {
-    return tabulate(x.rows, count_of(axes), [&](Index i, Index k) { return item(axes, k)(x(i, item(asked.inputs, k))); });
+    return tabulate(x.rows, count_of(axes),
+                    [&](Index i, Index k) { return item(axes, k)(x(i, item(asked.inputs, k))); });
   }
 
   /// The columns at these rows of all the inputs.
@@ -95,13 +98,18 @@ struct LaidMargin {
   Matrix<Real> slopes(const View<Real>& x) const {
     const Matrix<Real> u = positions(x);
     const Matrix<Real> along_axis = !is_spline() ? Matrix<Real>::Ones(x.rows, 1)
-        : combine_splines(u, [&](Real at, Real* values) { return spline.slopes_at(at, values); });
-    return tabulate(x.rows, columns(), [&](Index i, Index j) { return along_axis(i, j) * axes[0].slope(x(i, asked.inputs[0])); });
+                                                 : combine_splines(u, [&](Real at, Real* values) {
+                                                     return spline.slopes_at(at, values);
+                                                   });
+    return tabulate(x.rows, columns(), [&](Index i, Index j) {
+      return along_axis(i, j) * axes[0].slope(x(i, asked.inputs[0]));
+    });
   }
 
   Matrix<Real> uncentred(const Matrix<Real>& u) const {
     if (is_spline()) {
-      return combine_splines(u, [&](Real at, Real* values) { return spline.values_at(at, values); });
+      return combine_splines(u,
+                             [&](Real at, Real* values) { return spline.values_at(at, values); });
     }
     if (asked.kind == TermKind::periodic) return harmonics(u);
     if (asked.kind == TermKind::surface) return whitened_bumps(u);
@@ -113,7 +121,8 @@ struct LaidMargin {
   template <class Splines>
   Matrix<Real> combine_splines(const Matrix<Real>& u, const Splines& splines_at) const {
     Matrix<Real> values(Spline<Real>::most_order, u.rows());
-    const Vector<Index> firsts = tabulate(u.rows(), [&](Index i) { return splines_at(u(i, 0), &values(0, i)); });
+    const Vector<Index> firsts =
+        tabulate(u.rows(), [&](Index i) { return splines_at(u(i, 0), &values(0, i)); });
     const bool is_cubic = spline.degree() == 3;
     return tabulate(u.rows(), columns(), [&](Index i, Index j) {
       const Real* b = &values(0, i);
@@ -132,7 +141,8 @@ struct LaidMargin {
       Real cosine = 1;
       Real sine = 0;
       for (Index h = 1; 2 * h <= columns(); ++h) {
-        sine = std::exchange(cosine, cosine * first_cosine - sine * first_sine) * first_sine + sine * first_cosine;
+        sine = std::exchange(cosine, cosine * first_cosine - sine * first_sine) * first_sine +
+               sine * first_cosine;
         values(i, 2 * h - 2) = cosine / static_cast<Real>(h * h);
         values(i, 2 * h - 1) = sine / static_cast<Real>(h * h);
       }
@@ -153,13 +163,15 @@ struct LaidMargin {
   }
 
   Matrix<Real> own_columns(const Matrix<Real>& u) const {
-    const Matrix<double> inputs = tabulate(u.rows(), u.cols(), [&](Index i, Index k) { return static_cast<double>(u(i, k)); });
+    const Matrix<double> inputs = tabulate(
+        u.rows(), u.cols(), [&](Index i, Index k) { return static_cast<double>(u(i, k)); });
     // Named through Real, so that only a file which evaluates a term compiles the call.
     const std::conditional_t<sizeof(Real) != 0, AnyBasis<double>, Real>& basis = asked.own->basis;
     Matrix<double> raw(u.rows(), basis.size());
     basis.evaluate_into(inputs, raw);
-    Matrix<Real> values = tabulate(raw.rows(), raw.cols(), [&](Index i, Index j) -> Real { return raw(i, j); });
-    return transform.size() == 0 ? values : product_of(view_of(values), view_of(transform));
+    Matrix<Real> values =
+        tabulate(raw.rows(), raw.cols(), [&](Index i, Index j) -> Real { return raw(i, j); });
+    return transform.size() == 0 ? values : product_of(view_of(values), view_of(transform), 1);
   }
 };
 

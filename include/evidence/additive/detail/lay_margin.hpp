@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <map>
 #include <vector>
 
@@ -33,8 +34,10 @@ Axis<Real> rank_axis(const Survey<Real>& survey, Index input, bool is_clamped) {
   Axis<Real> axis{0, 1, spread_among(distinct, corners), {}, is_clamped};
   const Index size = axis.values.size();
   axis.ranks = tabulate(size, [&](Index k) {
-    const auto rank = std::lower_bound(distinct.begin(), distinct.end(), axis.values(k)) - distinct.begin();
-    return std::sqrt(Real{12}) * (static_cast<Real>(rank) / static_cast<Real>(distinct.size() - 1) - Real{0.5});
+    const auto rank =
+        std::lower_bound(distinct.begin(), distinct.end(), axis.values(k)) - distinct.begin();
+    return std::sqrt(Real{12}) *
+           (static_cast<Real>(rank) / static_cast<Real>(distinct.size() - 1) - Real{0.5});
   });
   return axis;
 }
@@ -45,7 +48,8 @@ class MarginLayer {
   /// `asked` has a size and, for a surface, widths. `is_clamped` is for its ranks, if it has them.
   MarginLayer(const Margin& asked, const Survey<Real>& survey, bool is_clamped)
       : survey_(survey), margin_{asked, {}, {}} {
-    for (Index k = 0; k < count_of(asked.inputs); ++k) margin_.axes.push_back(axis_for(k, is_clamped));
+    for (Index k = 0; k < count_of(asked.inputs); ++k)
+      margin_.axes.push_back(axis_for(k, is_clamped));
   }
 
   LaidMargin<Real> run() && {
@@ -66,10 +70,13 @@ class MarginLayer {
   }
 
  private:
-  View<Real> sample_rows() const { return view_of(survey_.sample.x).middle_rows(0, survey_.rows_for_layout()); }
+  View<Real> sample_rows() const {
+    return view_of(survey_.sample.x).middle_rows(0, survey_.rows_for_layout());
+  }
 
   void add_part(const char* name, Index width) {
-    if (width > 0) margin_.parts.push_back({name, margin_.parts.empty() ? 0 : margin_.columns(), width});
+    if (width > 0)
+      margin_.parts.push_back({name, margin_.parts.empty() ? 0 : margin_.columns(), width});
   }
 
   Axis<Real> axis_for(Index k, bool is_clamped) const {
@@ -77,9 +84,11 @@ class MarginLayer {
     const Index input = item(asked.inputs, k);
     const ColumnSurvey<Real>& column = survey_.column(input);
     if (asked.kind == TermKind::basis) return {};
-    if (asked.kind == TermKind::periodic) return {column.lowest, 1 / static_cast<Real>(asked.period)};
+    if (asked.kind == TermKind::periodic)
+      return {column.lowest, 1 / static_cast<Real>(asked.period)};
     if (survey_.is_constant(input)) return {column.lowest, 0};
-    const auto width = static_cast<Real>(asked.widths.empty() ? 1 : item(asked.widths, k % count_of(asked.widths)));
+    const auto width = static_cast<Real>(
+        asked.widths.empty() ? 1 : item(asked.widths, k % count_of(asked.widths)));
     if (!asked.ranks) return {column.mean, 1 / (column.deviation * width)};
     Axis<Real> axis = rank_axis(survey_, input, is_clamped);
     for (Real& rank : axis.ranks) rank /= width;
@@ -91,11 +100,13 @@ class MarginLayer {
     std::vector<Real> places;
     for (const Real value : survey_.distinct_values(margin_.asked.inputs[0])) {
       // Values that only rounding tells apart get one knot.
-      const Real rounding = 8 * survey_.data_epsilon * (std::abs(axis(value)) + std::abs(value * axis.slope(value)));
+      const Real rounding =
+          8 * survey_.data_epsilon * (std::abs(axis(value)) + std::abs(value * axis.slope(value)));
       if (places.empty() || axis(value) > places.back() + rounding) places.push_back(axis(value));
     }
     if (places.size() < (degree == 3 ? 3U : 2U)) return lay_line();
-    const Spline<Real>& spline = margin_.spline = {degree, spread_among(places, margin_.asked.size + 1 - degree)};
+    const Spline<Real>& spline =
+        margin_.spline = {degree, spread_among(places, margin_.asked.size + 1 - degree)};
     margin_.asked.size = spline.size();
 
     // The mean of each function, and of each times u, give any column's least-squares line.
@@ -112,7 +123,9 @@ class MarginLayer {
         moments(first + k) += survey_.sample.counts(i) / total * item(values, k) * u;
       }
     }
-    const auto average = [&](const Vector<Real>& weights, const Real* column) { return dot(weights.data(), column, spline.size()); };
+    const auto average = [&](const Vector<Real>& weights, const Real* column) {
+      return dot(weights.data(), column, spline.size());
+    };
     Vector<Real> line = spline.identity();
     shift_and_scale<Real>(line.data(), line.data(), line.size(), average(means, line.data()), 1);
     const Real variance = average(moments, line.data());
@@ -120,12 +133,15 @@ class MarginLayer {
     for (Index j = 0; j < rough.cols(); ++j) {
       Real* column = &rough(0, j);
       shift_and_scale<Real>(column, column, rough.rows(), average(means, column), 1);
-      if (degree == 3 && variance > 0) subtract_multiple(column, line.data(), line.size(), average(moments, column) / variance);
+      if (degree == 3 && variance > 0)
+        subtract_multiple(column, line.data(), line.size(), average(moments, column) / variance);
     }
     const Index lines = degree == 3 ? 1 : 0;
     add_part("line", lines);
     add_part(degree == 3 ? "curve" : "walk", rough.cols());
-    margin_.transform = tabulate(rough.rows(), margin_.columns(), [&](Index i, Index j) { return j < lines ? line(i) : rough(i, j - lines); });
+    margin_.transform = tabulate(rough.rows(), margin_.columns(), [&](Index i, Index j) {
+      return j < lines ? line(i) : rough(i, j - lines);
+    });
   }
 
   void lay_line() {
@@ -138,7 +154,9 @@ class MarginLayer {
     Matrix<Real> values = margin_.evaluate(x);
     const Vector<Real> counts = is_counted ? survey_.sample.counts : filled<Real>(x.rows, 1);
     const Real total = sum_over(x.rows, [&](Index i) { return counts(i); });
-    margin_.offsets = tabulate(values.cols(), [&](Index j) { return dot<Real>(&values(0, j), counts.data(), x.rows) / total; });
+    margin_.offsets = tabulate(values.cols(), [&](Index j) {
+      return dot<Real>(&values(0, j), counts.data(), x.rows) / total;
+    });
     return values;
   }
 
@@ -146,11 +164,12 @@ class MarginLayer {
     const Real spread = max_over(harmonics.rows(), [&](Index i) {
       return std::hypot(harmonics(i, 0) - harmonics(0, 0), harmonics(i, 1) - harmonics(0, 1));
     });
-    if (spread < std::sqrt(survey_.data_epsilon) * 64) fail("every row falls at the same point of the period");
+    if (spread < std::sqrt(survey_.data_epsilon) * 64)
+      fail("every row falls at the same point of the period");
   }
 
-  /// Up to `most` distinct points of the surface's inputs. They are ordered by a hash of their ranks,
-  /// which neither units nor the order of the rows can change.
+  /// Up to `most` distinct points of the surface's inputs. They are ordered by a hash of their
+  /// ranks, which neither units nor the order of the rows can change.
   Matrix<Real> scrambled_points(Index most) const {
     const View<Real> x = sample_rows();
     std::map<std::uint64_t, Index> rows;
@@ -158,7 +177,9 @@ class MarginLayer {
       std::uint64_t hash = 0;
       for (const Index input : margin_.asked.inputs) {
         const std::vector<Real>& distinct = survey_.distinct_values(input);
-        hash = stirred(hash, static_cast<std::uint64_t>(std::lower_bound(distinct.begin(), distinct.end(), x(i, input)) - distinct.begin()));
+        hash = stirred(hash, static_cast<std::uint64_t>(
+                                 std::lower_bound(distinct.begin(), distinct.end(), x(i, input)) -
+                                 distinct.begin()));
       }
       rows.emplace(stirred(hash, 0), i);
     }
@@ -179,19 +200,28 @@ class MarginLayer {
     const Matrix<Real> points = scrambled_points(2 * most);
     const Matrix<Real> u = margin_.positions(view_of(points));
     const Index candidates = std::min(u.rows(), most + most / 2);
-    const Matrix<Real> pool = tabulate(candidates, u.cols(), [&](Index i, Index k) { return u(i, k); });
+    const Matrix<Real> pool =
+        tabulate(candidates, u.cols(), [&](Index i, Index k) { return u(i, k); });
     // Earlier candidates count for a little more, so that rounding never decides a tie.
-    const auto favour = [&](Index i) { return 1 - static_cast<Real>(i) / static_cast<Real>(4 * candidates); };
+    const auto favour = [&](Index i) {
+      return 1 - static_cast<Real>(i) / static_cast<Real>(4 * candidates);
+    };
     const Matrix<Real> kernel = gaussian_kernel(pool, pool);
     const Matrix<Real> factor =
-        pivoted_cholesky<Real>(tabulate(candidates, candidates, [&](Index i, Index j) { return kernel(i, j) * favour(i) * favour(j); }),
-                         filled(candidates, least_gain), most).rows;
+        pivoted_cholesky<Real>(
+            tabulate(candidates, candidates,
+                     [&](Index i, Index j) { return kernel(i, j) * favour(i) * favour(j); }),
+            filled(candidates, least_gain), most)
+            .rows;
     const Vector<Index> pivots = tabulate(factor.cols(), [&](Index k) {
       const Real* column = &factor(0, k);
       return Index{std::max_element(column, column + candidates) - column};
     });
-    margin_.centres = tabulate(pivots.size(), u.cols(), [&](Index j, Index k) { return pool(pivots(j), k); });
-    margin_.transform = tabulate(pivots.size(), pivots.size(), [&](Index i, Index j) { return i <= j ? factor(pivots(j), i) / favour(pivots(j)) : 0; });
+    margin_.centres =
+        tabulate(pivots.size(), u.cols(), [&](Index j, Index k) { return pool(pivots(j), k); });
+    margin_.transform = tabulate(pivots.size(), pivots.size(), [&](Index i, Index j) {
+      return i <= j ? factor(pivots(j), i) / favour(pivots(j)) : 0;
+    });
     add_part("surface", pivots.size());
 
     const Matrix<Real> values = centre_columns(view_of(points), false);
@@ -207,13 +237,17 @@ class MarginLayer {
 
   /// With a penalty V diag(e) V', the columns are B V / sqrt(e) where e > 0, and B V elsewhere.
   void lay_own_basis() {
-    const auto& own = *static_cast<const OwnBasis<std::conditional_t<sizeof(Real) != 0, double, Real>>*>(margin_.asked.own.get());
+    const auto& own =
+        *static_cast<const OwnBasis<std::conditional_t<sizeof(Real) != 0, double, Real>>*>(
+            margin_.asked.own.get());
     const Index size = own.basis.size();
     require_size("the basis", own.basis.input_size(), count_of(margin_.axes), "inputs");
     if (own.penalty.size() == 0) {
       add_part("weights", size);
     } else {
-      lay_penalty(tabulate(own.penalty.rows(), own.penalty.cols(), [&](Index i, Index j) -> Real { return own.penalty(i, j); }), size);
+      lay_penalty(tabulate(own.penalty.rows(), own.penalty.cols(),
+                           [&](Index i, Index j) -> Real { return own.penalty(i, j); }),
+                  size);
     }
     // Only a product needs its margins centred, and a few rows serve for that.
     const View<Real> x = sample_rows();
@@ -225,13 +259,15 @@ class MarginLayer {
     require_size("the penalty", penalty.rows(), size, "rows");
     require_size("the penalty", penalty.cols(), size, "columns");
     require_finite("the penalty", view_of(penalty));
-    const Real unit = unit_scale(max_over(penalty.size(), [&](Index k) { return std::abs(penalty(k)); }));
-    const Real rounding = 16 * static_cast<Real>(size) * epsilon<double>;
+    const Real unit =
+        unit_scale(max_over(penalty.size(), [&](Index k) { return std::abs(penalty(k)); }));
+    const Real rounding = 16 * static_cast<Real>(size) * std::numeric_limits<double>::epsilon();
     shift_and_scale<Real>(penalty.data(), penalty.data(), penalty.size(), 0, unit);
     for (Index j = 0; j < size; ++j) {
       for (Index i = 0; i < j; ++i) {
         if (std::abs(penalty(i, j) - penalty(j, i)) > rounding) {
-          fail("the penalty must be symmetric, but differs at (", i, ", ", j, ") and (", j, ", ", i, ")");
+          fail("the penalty must be symmetric, but differs at (", i, ", ", j, ") and (", j, ", ", i,
+               ")");
         }
         penalty(j, i) = penalty(i, j);
       }
@@ -239,12 +275,15 @@ class MarginLayer {
     const SymmetricEigen<Real> eigen(penalty);
     const Vector<Real>& values = eigen.values();
     if (values(size - 1) < -rounding * std::abs(values(0))) {
-      fail("the penalty must be positive semidefinite, but has the eigenvalue ", values(size - 1) / unit);
+      fail("the penalty must be positive semidefinite, but has the eigenvalue ",
+           values(size - 1) / unit);
     }
     Index rank = 0;
     while (rank < size && values(rank) > rounding * values(0)) ++rank;
     const Matrix<Real> vectors = eigen.vectors(size, 1);
-    margin_.transform = tabulate(size, size, [&](Index i, Index j) { return vectors(i, j) * (j < rank ? std::sqrt(unit / values(j)) : 1); });
+    margin_.transform = tabulate(size, size, [&](Index i, Index j) {
+      return vectors(i, j) * (j < rank ? std::sqrt(unit / values(j)) : 1);
+    });
     add_part("penalised", rank);
     add_part("free", size - rank);
   }

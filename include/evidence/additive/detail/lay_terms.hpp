@@ -20,7 +20,8 @@ inline constexpr double squares_held = 8;
 
 template <class Real>
 Index most_columns(const AdditiveOptions& options) {
-  return static_cast<Index>(std::sqrt(static_cast<double>(options.memory_limit) / (squares_held * sizeof(Real))));
+  return static_cast<Index>(
+      std::sqrt(static_cast<double>(options.memory_limit) / (squares_held * sizeof(Real))));
 }
 
 inline std::vector<Index> factors_of(const std::vector<Margin>& margins) {
@@ -33,7 +34,8 @@ inline std::vector<Index> factors_of(const std::vector<Margin>& margins) {
 
 /// The checks that need no data.
 inline void check_margin(const Margin& margin, const std::vector<Input>& inputs) {
-  const bool takes_several = is_slope(margin.kind) || margin.kind == TermKind::surface || margin.kind == TermKind::basis;
+  const bool takes_several =
+      is_slope(margin.kind) || margin.kind == TermKind::surface || margin.kind == TermKind::basis;
   if (margin.inputs.empty()) fail("it has no input");
   if (margin.inputs.size() > 1 && !takes_several) {
     fail(to_string(margin.kind), " takes one input. Give each its own term",
@@ -41,7 +43,8 @@ inline void check_margin(const Margin& margin, const std::vector<Input>& inputs)
   }
   std::set<Index> seen;
   for (const Index j : margin.inputs) {
-    if (j < 0 || j >= count_of(inputs)) fail("there is no input ", j, ": they run from 0 to ", count_of(inputs) - 1);
+    if (j < 0 || j >= count_of(inputs))
+      fail("there is no input ", j, ": they run from 0 to ", count_of(inputs) - 1);
     const Input& input = item(inputs, j);
     const std::string name = quoted_name(input.name);
     if (!seen.insert(j).second) fail("it names ", name, " twice");
@@ -54,29 +57,34 @@ inline void check_margin(const Margin& margin, const std::vector<Input>& inputs)
   }
   if (margin.size != 0) checked_count("size", margin.size, margin.kind == TermKind::smooth ? 4 : 2);
   if (margin.kind == TermKind::periodic) require_positive("period", margin.period);
-  if (margin.widths.size() > 1) require_size("width", count_of(margin.widths), count_of(margin.inputs), "entries");
+  if (margin.widths.size() > 1)
+    require_size("width", count_of(margin.widths), count_of(margin.inputs), "entries");
   for (const double width : margin.widths) {
     // Outside these bounds the bumps are all spikes or all flat.
-    if (!(width >= 1e-6 && width <= 1e6)) fail("a width must be from 1e-06 to 1e+06 deviations, but is ", width);
+    if (!(width >= 1e-6 && width <= 1e6))
+      fail("a width must be from 1e-06 to 1e+06 deviations, but is ", width);
   }
 }
 
 /// Runs `work`, and puts the term's label before whatever it refuses.
 template <class Work>
 void naming_term(const std::string& label, const Work& work) {
-  try_catch<InvalidArgument>(work, [&](const InvalidArgument& error) { fail(label, ": ", error.what()); });
+  try_catch<InvalidArgument>(
+      work, [&](const InvalidArgument& error) { fail(label, ": ", error.what()); });
 }
 
 /// Checks the terms as far as it can without data, and says what a survey must find for them.
 template <class Real>
-SurveyPlan plan_for(const std::vector<Term>& terms, const AdditiveOptions& options, Index sample_rows) {
+SurveyPlan plan_for(const std::vector<Term>& terms, const AdditiveOptions& options,
+                    Index sample_rows) {
   std::set<Index> used;
   std::set<std::vector<Index>> factor_sets;
   std::set<std::string> texts;
   for (const Term& term : terms) {
     const std::vector<Margin>& margins = Access::state(term);
     naming_term(term_text(margins, options.inputs, false), [&] {
-      if (margins.size() > max_product_depth) fail("a product may have at most ", max_product_depth, " parts");
+      if (margins.size() > max_product_depth)
+        fail("a product may have at most ", max_product_depth, " parts");
       if (!texts.insert(term_text(margins, {}, true)).second) fail("the term is given twice");
       for (const Margin& margin : margins) check_margin(margin, options.inputs);
     });
@@ -85,8 +93,11 @@ SurveyPlan plan_for(const std::vector<Term>& terms, const AdditiveOptions& optio
     for (const Index input : factors) factor_sets.insert({input});
     if (!factors.empty()) factor_sets.insert(factors);
   }
-  return {count_of(options.inputs), {used.begin(), used.end()}, {factor_sets.begin(), factor_sets.end()},
-          most_columns<Real>(options), sample_rows};
+  return {count_of(options.inputs),
+          {used.begin(), used.end()},
+          {factor_sets.begin(), factor_sets.end()},
+          most_columns<Real>(options),
+          sample_rows};
 }
 
 /// The size that a margin starts from. A product's margins are small, since their sizes multiply.
@@ -94,7 +105,9 @@ inline Index default_size(TermKind kind, bool is_alone, Index rows) {
   if (kind == TermKind::walk) return is_alone ? 1000 : 20;
   if (kind == TermKind::surface) {
     // A fit costs rows x size^2, and the detail that more rows reveal grows about as their root.
-    return is_alone ? std::min<Index>(600, std::lround(0.7 * std::sqrt(static_cast<double>(rows))) * 10) : 20;
+    return is_alone
+               ? std::min<Index>(600, std::lround(0.7 * std::sqrt(static_cast<double>(rows))) * 10)
+               : 20;
   }
   return is_alone ? 20 : 6;
 }
@@ -102,24 +115,31 @@ inline Index default_size(TermKind kind, bool is_alone, Index rows) {
 template <class Real>
 class TermLayer {
  public:
-  TermLayer(const Survey<Real>& survey, const AdditiveOptions& options) : survey_(survey), options_(options) {}
+  TermLayer(const Survey<Real>& survey, const AdditiveOptions& options)
+      : survey_(survey), options_(options) {}
 
   /// `is_clamped` holds the inputs of margins on ranks within their fitted range.
-  std::shared_ptr<const LaidTerm<Real>> lay(const std::vector<Margin>& margins, bool is_clamped = false) const {
-    LaidTerm<Real> term{term_text(margins, options_.inputs, false), margins, factors_of(margins), {}, {}, {}};
+  std::shared_ptr<const LaidTerm<Real>> lay(const std::vector<Margin>& margins,
+                                            bool is_clamped = false) const {
+    LaidTerm<Real> term{
+        term_text(margins, options_.inputs, false), margins, factors_of(margins), {}, {}, {}};
     naming_term(term.label, [&] {
       if (!term.factors.empty()) term.cells = survey_.cells(term.factors);
       if (term.cell_count() > survey_.most_cells()) {
-        fail("it has more than ", survey_.most_cells(), " levels, which is all that the memory limit of ",
-             options_.memory_limit, " bytes allows");
+        fail("it has more than ", survey_.most_cells(),
+             " levels, which is all that the memory limit of ", options_.memory_limit,
+             " bytes allows");
       }
       // Products of splines explode away from the data, so their margins are laid on held ranks.
-      const bool has_two_smooths = std::count_if(margins.begin(), margins.end(), [](const Margin& margin) { return margin.kind == TermKind::smooth; }) > 1;
+      const bool has_two_smooths =
+          std::count_if(margins.begin(), margins.end(),
+                        [](const Margin& margin) { return margin.kind == TermKind::smooth; }) > 1;
       auto columns = static_cast<double>(term.cell_count());
       for (Margin& margin : term.asked) {
         require_variation(margin);
         if (margin.kind == TermKind::factor) continue;
-        if (margin.size == 0 && (can_take_ranks(margin.kind) || margin.kind == TermKind::periodic)) {
+        if (margin.size == 0 &&
+            (can_take_ranks(margin.kind) || margin.kind == TermKind::periodic)) {
           margin.size = default_size(margin.kind, margins.size() == 1, survey_.rows_for_layout());
         }
         if (margin.kind == TermKind::surface && margin.widths.empty()) {
@@ -129,7 +149,10 @@ class TermLayer {
         Margin laid = margin;
         const bool is_tamed = has_two_smooths && margin.kind == TermKind::smooth;
         laid.ranks = laid.ranks || is_tamed;
-        term.margins.push_back(MarginLayer<Real>(laid, survey_, is_clamped || is_tamed || margin.kind == TermKind::surface).run());
+        term.margins.push_back(
+            MarginLayer<Real>(laid, survey_,
+                              is_clamped || is_tamed || margin.kind == TermKind::surface)
+                .run());
         margin.size = term.margins.back().asked.size;
         require_columns(columns *= static_cast<double>(term.margins.back().columns()));
       }
@@ -143,7 +166,8 @@ class TermLayer {
     Index columns = 0;
     for (const Term& term : terms) {
       const LaidTerm<Real>& laid = *layout.terms.emplace_back(lay(Access::state(term)));
-      naming_term(laid.label, [&] { require_columns(static_cast<double>(columns += laid.columns())); });
+      naming_term(laid.label,
+                  [&] { require_columns(static_cast<double>(columns += laid.columns())); });
     }
     return layout;
   }
@@ -152,13 +176,17 @@ class TermLayer {
   void require_variation(const Margin& margin) const {
     const bool is_factor = margin.kind == TermKind::factor;
     const auto is_constant = [&](Index j) {
-      return is_factor ? survey_.column(j).lowest == survey_.column(j).highest : survey_.is_constant(j);
+      return is_factor ? survey_.column(j).lowest == survey_.column(j).highest
+                       : survey_.is_constant(j);
     };
     const auto constant = std::find_if(margin.inputs.begin(), margin.inputs.end(), is_constant);
     if (constant == margin.inputs.end() || margin.kind == TermKind::basis) return;
     // Among inputs that share a prior, a constant one is harmless.
-    if (margin.kind != TermKind::fixed && !std::all_of(margin.inputs.begin(), margin.inputs.end(), is_constant)) return;
-    fail(quoted_name(input_name(options_.inputs, *constant)), is_factor ? " has only one level" : " is constant",
+    if (margin.kind != TermKind::fixed &&
+        !std::all_of(margin.inputs.begin(), margin.inputs.end(), is_constant))
+      return;
+    fail(quoted_name(input_name(options_.inputs, *constant)),
+         is_factor ? " has only one level" : " is constant",
          ", so it can have no effect. Leave the term out");
   }
 
@@ -172,8 +200,8 @@ class TermLayer {
 
   void require_columns(double columns) const {
     if (columns <= static_cast<double>(most_columns<Real>(options_))) return;
-    fail("it brings the model to ", columns, " columns or more, but the memory limit of ", options_.memory_limit,
-         " bytes allows ", most_columns<Real>(options_));
+    fail("it brings the model to ", columns, " columns or more, but the memory limit of ",
+         options_.memory_limit, " bytes allows ", most_columns<Real>(options_));
   }
 
   const Survey<Real>& survey_;

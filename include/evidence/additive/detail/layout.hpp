@@ -37,8 +37,8 @@ struct LaidTerm {
       std::vector<Part> longer;
       for (const Part& part : parts) {
         for (Index k = 0; k < count_of(margin.parts); ++k) {
-          Part next{part.name + (part.name.empty() ? "" : ":") + item(margin.parts, k).name, part.choice,
-                    longer.empty() ? 0 : longer.back().first + longer.back().width,
+          Part next{part.name + (part.name.empty() ? "" : ":") + item(margin.parts, k).name,
+                    part.choice, longer.empty() ? 0 : longer.back().first + longer.back().width,
                     part.width * item(margin.parts, k).width};
           next.choice.push_back(k);
           longer.push_back(std::move(next));
@@ -54,15 +54,20 @@ struct LaidTerm {
   Index columns() const { return cell_count() * inner_columns(); }
 
   /// Where a cell's copy of a part begins. A part's copies lie together.
-  Index first_column(const Part& part, Index cell) const { return part.first * cell_count() + cell * part.width; }
+  Index first_column(const Part& part, Index cell) const {
+    return part.first * cell_count() + cell * part.width;
+  }
 
   bool is_fixed() const {
-    return std::all_of(asked.begin(), asked.end(), [](const Margin& margin) { return margin.kind == TermKind::fixed; });
+    return std::all_of(asked.begin(), asked.end(),
+                       [](const Margin& margin) { return margin.kind == TermKind::fixed; });
   }
 
   /// Whether its columns are slopes on single inputs, or on products of them.
   bool has_slopes() const {
-    return !margins.empty() && std::all_of(margins.begin(), margins.end(), [](const auto& margin) { return is_slope(margin.asked.kind); });
+    return !margins.empty() && std::all_of(margins.begin(), margins.end(), [](const auto& margin) {
+      return is_slope(margin.asked.kind);
+    });
   }
 
   /// For such a term, what takes inner weight j to a slope per unit of its inputs.
@@ -72,6 +77,11 @@ struct LaidTerm {
       scale *= item(margin->axes, j % margin->columns()).scale;
     }
     return scale;
+  }
+
+  /// Whether its columns are a user's own functions, but for centring.
+  bool has_own_weights() const {
+    return asked.size() == 1 && asked[0].own && margins[0].transform.size() == 0;
   }
 
   /// Whether its only numeric margin is a spline, so that a row has few non-zero functions.
@@ -87,7 +97,8 @@ struct LaidTerm {
       return 0;
     };
     Index first = 0;
-    for (Index size = cell_count(); size > 1; size -= size / 2) first += compare(first + size / 2) <= 0 ? size / 2 : 0;
+    for (Index size = cell_count(); size > 1; size -= size / 2)
+      first += compare(first + size / 2) <= 0 ? size / 2 : 0;
     return compare(first) == 0 ? first : -1;
   }
 
@@ -119,7 +130,8 @@ struct LaidTerm {
     for (Index i = 0; i < x.rows; ++i) {
       const Index cell = cell_of(x, i);
       for (const Part& part : parts) {
-        for (Index j = 0; j < part.width && cell >= 0; ++j) phi[i + (first_column(part, cell) + j) * step] = inner(i, part.first + j);
+        for (Index j = 0; j < part.width && cell >= 0; ++j)
+          phi[i + (first_column(part, cell) + j) * step] = inner(i, part.first + j);
       }
     }
   }
@@ -136,11 +148,15 @@ struct Layout {
   Index size() const { return count_of(terms); }
   const LaidTerm<Real>& term(Index k) const { return *item(terms, k); }
 
-  Index first_column(Index k) const { return sum_over(k, [&](Index i) { return term(i).columns(); }); }
+  Index first_column(Index k) const {
+    return sum_over(k, [&](Index i) { return term(i).columns(); });
+  }
   Index columns() const { return first_column(size()); }
 
   /// The parts of all terms are numbered in order, as groups.
-  Index first_group(Index k) const { return sum_over(k, [&](Index i) { return count_of(term(i).parts); }); }
+  Index first_group(Index k) const {
+    return sum_over(k, [&](Index i) { return count_of(term(i).parts); });
+  }
   Index groups() const { return first_group(size()); }
 
   /// Calls visit(term, group, first column, columns) for each group.

@@ -22,7 +22,7 @@ namespace evidence::detail {
 template <class Real>
 struct NoiseState {
   TermFit<Real> mean;
-  Moments<Real> fitted;
+  RowMoments<Real> fitted;
   Vector<Real> weights;         ///< the rows' precisions in `mean`, times the even noise's variance
   Vector<Real> squared_scales;  ///< over the even noise's variance
   NoiseModel<Real> noise;
@@ -37,9 +37,15 @@ template <class Real>
 class NoiseLearner {
  public:
   /// `even` is the fit to the whole table under even noise.
-  NoiseLearner(TermFitter<Real>& fitter, const Survey<Real>& survey, const Table<Real>& table, const TermFit<Real>& even)
-      : fitter_(fitter), survey_(survey), table_(table), even_(even), reference_(even.noise_variance()),
-        sample_(survey.sample.head(affordable_rows(even.layout.columns(), fitter.options))), ties_(sample_.t),
+  NoiseLearner(TermFitter<Real>& fitter, const Survey<Real>& survey, const Table<Real>& table,
+               const TermFit<Real>& even)
+      : fitter_(fitter),
+        survey_(survey),
+        table_(table),
+        even_(even),
+        reference_(even.noise_variance()),
+        sample_(survey.sample.head(affordable_rows(even.layout.columns(), fitter.options))),
+        ties_(sample_.t),
         phi_(even.layout.evaluate(view_of(sample_.x), fitter.options.threads)) {}
 
   Index rows_used() const { return sample_.rows(); }
@@ -47,13 +53,16 @@ class NoiseLearner {
 
   NoiseState<Real> run(Noise asked) {
     fitter_.progress.begin("learning the noise");
-    NoiseState<Real> even{even_, {}, sample_.precisions, filled<Real>(sample_.rows(), 1), {reference_}};
+    NoiseState<Real> even{
+        even_, {}, sample_.precisions, filled<Real>(sample_.rows(), 1), {reference_}};
     if (!sample_.is_whole) even.mean = fit_mean(even, Effort::step);
     even.fitted = predict(even.mean);
-    even.score = held_out(even).log_density(even.squared_scales, infinity<double>);
-    NoiseState<Real> best = asked == Noise::even || asked == Noise::uneven ? even : settle(even, true, false);
+    even.score = held_out(even).log_density(even.squared_scales, HUGE_VAL);
+    NoiseState<Real> best =
+        asked == Noise::even || asked == Noise::uneven ? even : settle(even, true, false);
     if (asked == Noise::uneven) best = better_of(even, settle(even, false, true));
-    if (asked == Noise::both || asked == Noise::automatic) best = better_of(best, settle(best, true, true));
+    if (asked == Noise::both || asked == Noise::automatic)
+      best = better_of(best, settle(best, true, true));
     if (asked == Noise::automatic) {
       // Uneven noise without heavy tails is brittle, so the tails go only where they show no sign.
       constexpr double light_tails = 50;
@@ -73,7 +82,8 @@ class NoiseLearner {
   static Index affordable_rows(Index columns, const AdditiveOptions& options) {
     const auto size = static_cast<double>(columns + 1);
     const double by_memory = static_cast<double>(options.memory_limit) / (4 * sizeof(Real) * size);
-    return static_cast<Index>(std::max(100.0, std::min(by_memory, std::max(4 * size, 1e10 / (size * size)))));
+    return static_cast<Index>(
+        std::max(100.0, std::min(by_memory, std::max(4 * size, 1e10 / (size * size)))));
   }
 
   /// The richer noise must win by more than chance would give it.
@@ -88,7 +98,7 @@ class NoiseLearner {
     return fitter_.fit_columns(even_.layout, phi_, rows, effort, &state.mean, reference_);
   }
 
-  Moments<Real> predict(const TermFit<Real>& fit) const {
+  RowMoments<Real> predict(const TermFit<Real>& fit) const {
     return moments_of<Real>(fit.posterior(fitter_.options), {"phi", view_of(phi_)});
   }
 
@@ -98,7 +108,7 @@ class NoiseLearner {
 
   NoiseState<Real> settle(NoiseState<Real> state, bool is_robust, bool is_uneven) {
     constexpr int most_rounds = 40;
-    if (!is_robust) state.noise.freedom = infinity<double>;
+    if (!is_robust) state.noise.freedom = HUGE_VAL;
     // A change of a thousandth of a nat for each row is lost in the estimate's own noise.
     const Real tolerance = Real{0.001} * static_cast<Real>(sample_.rows());
     Real previous = -infinity<Real>;
@@ -110,7 +120,8 @@ class NoiseLearner {
       state.has_settled = std::abs(density - previous) < tolerance;
       previous = density;
       if (state.has_settled || round == most_rounds || fitter_.progress.is_stopped()) {
-        state.score = held.log_density(state.squared_scales, state.noise.freedom) - (is_robust ? 1 : 0);
+        state.score =
+            held.log_density(state.squared_scales, state.noise.freedom) - (is_robust ? 1 : 0);
         if (state.spread) state.score -= spread_gamma(*state.spread);
         return state;
       }
@@ -124,7 +135,8 @@ class NoiseLearner {
   void reweigh(NoiseState<Real>& state, const HeldOutNoise<Real>& held) const {
     state.bound = 0;
     for (Index i = 0; i < sample_.rows(); ++i) {
-      const Real weight = state.noise.row_weight(held.expected_squares(i) / state.squared_scales(i));
+      const Real weight =
+          state.noise.row_weight(held.expected_squares(i) / state.squared_scales(i));
       state.weights(i) = sample_.precisions(i) * weight / state.squared_scales(i);
       state.bound += sample_.counts(i) * state.noise.bound_term(weight);
     }
@@ -141,7 +153,8 @@ class NoiseLearner {
   Real least_squared_scale() const {
     const Real steps = ties_.rounding_variance / reference_;
     const ColumnSurvey<Real>& t = survey_.target();
-    const Real rounding = 64 * survey_.data_epsilon * std::max(std::abs(t.lowest), std::abs(t.highest));
+    const Real rounding =
+        64 * survey_.data_epsilon * std::max(std::abs(t.lowest), std::abs(t.highest));
     return std::max(steps < 1 ? steps : 0, squared(rounding / std::sqrt(reference_)));
   }
 
@@ -154,10 +167,14 @@ class NoiseLearner {
     } else {
       factor = held.best_factor(state.squared_scales, noise.freedom, 1, 20);
     }
-    Vector<Real> logs = tabulate(held.size(), [&](Index i) { return std::log(state.squared_scales(i) * factor); });
-    const auto mean_log = [&] { return dot(logs.data(), held.copies.data(), logs.size()) / held.copies.sum(); };
+    Vector<Real> logs =
+        tabulate(held.size(), [&](Index i) { return std::log(state.squared_scales(i) * factor); });
+    const auto mean_log = [&] {
+      return dot(logs.data(), held.copies.data(), logs.size()) / held.copies.sum();
+    };
     // No row's scale falls below a hundredth of the typical one.
-    const Real least = std::max(std::log(least_squared_scale()), mean_log() - 2 * std::log(Real{100}));
+    const Real least =
+        std::max(std::log(least_squared_scale()), mean_log() - 2 * std::log(Real{100}));
     for (Real& value : logs) value = std::max(value, least);
     const Real typical = mean_log();
     state.squared_scales = tabulate(logs.size(), [&](Index i) { return std::exp(logs(i)); });
@@ -167,7 +184,8 @@ class NoiseLearner {
     noise.highest = *std::max_element(logs.begin(), logs.end()) - typical;
   }
 
-  /// Small smooths on the ranks of the mean and of the inputs that the terms read, and their factors.
+  /// Small smooths on the ranks of the mean and of the inputs that the terms read, and their
+  /// factors.
   Layout<Real> lay_spread(const Matrix<Real>& inputs) {
     constexpr std::size_t most_inputs = 30;
     constexpr Index most_levels = 50;
@@ -175,51 +193,62 @@ class NoiseLearner {
     std::set<Index> factors;
     for (const auto& term : even_.layout.terms) {
       for (const Margin& margin : term->asked) {
-        (margin.kind == TermKind::factor ? factors : numbers).insert(margin.inputs.begin(), margin.inputs.end());
+        (margin.kind == TermKind::factor ? factors : numbers)
+            .insert(margin.inputs.begin(), margin.inputs.end());
       }
     }
     if (numbers.size() + factors.size() > most_inputs) numbers = factors = {};
     numbers.insert(sample_.x.cols());
     Batch<Real> rows{view_of(inputs), view_of(sample_.t)};
-    SurveyPlan plan{inputs.cols(), {numbers.begin(), numbers.end()}, {}, most_levels, sample_.rows()};
+    SurveyPlan plan{
+        inputs.cols(), {numbers.begin(), numbers.end()}, {}, most_levels, sample_.rows()};
     for (const Index input : factors) plan.factor_sets.push_back({input});
     for (const Index input : factors) {
       if (numbers.count(input) == 0) plan.used.push_back(input);
     }
-    const Survey<Real> survey([&](const VisitBatch<Real>& visit) { visit(rows); }, plan, survey_.data_epsilon);
+    const Survey<Real> survey([&](const VisitBatch<Real>& visit) { visit(rows); }, plan,
+                              survey_.data_epsilon);
     const TermLayer<Real> layer(survey, fitter_.options);
     Layout<Real> layout{inputs.cols()};
     for (const Index input : numbers) {
       if (survey.is_constant(input)) continue;
-      layout.terms.push_back(layer.lay(Access::state(smooth(input, numbers.size() > 3 ? 6 : 12).on_ranks()), true));
+      layout.terms.push_back(
+          layer.lay(Access::state(smooth(input, numbers.size() > 3 ? 6 : 12).on_ranks()), true));
     }
     for (const Index input : factors) {
       const Index levels = survey.cells({input}).cols();
-      if (levels > 1 && levels <= most_levels) layout.terms.push_back(layer.lay(Access::state(factor(input))));
+      if (levels > 1 && levels <= most_levels)
+        layout.terms.push_back(layer.lay(Access::state(factor(input))));
     }
     return layout;
   }
 
   /// Fisher's scoring for the log variance, each step an additive fit to a working target.
   void update_spread(NoiseState<Real>& state, const HeldOutNoise<Real>& held) {
-    const Matrix<Real> inputs = NoiseModel<Real>::with_means(view_of(sample_.x), state.fitted.means);
+    const Matrix<Real> inputs =
+        NoiseModel<Real>::with_means(view_of(sample_.x), state.fitted.means);
     const Layout<Real> layout = state.spread ? state.spread->layout : lay_spread(inputs);
     const Matrix<Real> phi = layout.evaluate(view_of(inputs), fitter_.options.threads);
     Vector<Real> working(held.size());
     Vector<Real> weights(held.size());
     for (int step = 0, steps = state.spread ? 2 : 4; step < steps; ++step) {
       for (Index i = 0; i < held.size(); ++i) {
-        const auto [move, weight] = held.scoring_step(i, state.squared_scales(i), state.noise.freedom);
+        const auto [move, weight] =
+            held.scoring_step(i, state.squared_scales(i), state.noise.freedom);
         working(i) = std::log(state.squared_scales(i)) + move;
         weights(i) = weight / held.copies(i);
         // Scoring descends only a step at a time, so it starts from the squares' own logarithms.
         // A normal square's logarithm has mean -1.27.
-        if (!state.spread) working(i) = std::log(held.squares(i) + state.squared_scales(i) / 1000) + Real{1.27};
+        if (!state.spread)
+          working(i) = std::log(held.squares(i) + state.squared_scales(i) / 1000) + Real{1.27};
       }
       const Batch<Real> rows{{}, view_of(working), held.copies.data(), weights.data()};
-      state.spread = fitter_.fit_columns(layout, phi, rows, Effort::rough, state.spread ? &*state.spread : nullptr);
-      const Vector<Real> logs = predict_mean<Real>(state.spread->posterior(fitter_.options), {"phi", view_of(phi)});
-      state.squared_scales = tabulate(held.size(), [&](Index i) { return std::max(std::exp(logs(i)), least_squared_scale()); });
+      state.spread = fitter_.fit_columns(layout, phi, rows, Effort::rough,
+                                         state.spread ? &*state.spread : nullptr);
+      const Vector<Real> logs =
+          predict_mean<Real>(state.spread->posterior(fitter_.options), {"phi", view_of(phi)});
+      state.squared_scales = tabulate(
+          held.size(), [&](Index i) { return std::max(std::exp(logs(i)), least_squared_scale()); });
     }
   }
 
@@ -227,7 +256,8 @@ class NoiseLearner {
   /// batch at a time from the fit before, so that memory does not grow with them.
   void finish(NoiseState<Real>& state) {
     NoiseModel<Real>& noise = state.noise;
-    if (state.spread) noise.spread = std::make_shared<const TermModel<Real>>(*state.spread, fitter_.options);
+    if (state.spread)
+      noise.spread = std::make_shared<const TermModel<Real>>(*state.spread, fitter_.options);
     if (sample_.is_whole) {
       reweigh(state, held_out(state));
       state.mean = fit_mean(state, Effort::full);
@@ -242,7 +272,8 @@ class NoiseLearner {
           const Vector<Real> means = predict_mean<Real>(earlier, {"X", rows.x, &basis});
           const Vector<Real> scales = noise.squared_scales(rows.x, means);
           const Vector<Real> precisions = tabulate(rows.rows(), [&](Index i) {
-            const Real weight = noise.row_weight(rows.precision(i) * squared(rows.t(i, 0) - means(i)) / scales(i));
+            const Real weight =
+                noise.row_weight(rows.precision(i) * squared(rows.t(i, 0) - means(i)) / scales(i));
             state.bound += rows.count(i) * noise.bound_term(weight);
             return rows.precision(i) * weight * (reference_ / scales(i));
           });
@@ -250,7 +281,8 @@ class NoiseLearner {
           visit(rows);
         });
       };
-      state.mean = fitter_.fit(even_.layout, weighted, pass > 1 ? Effort::step : Effort::full, &state.mean, reference_);
+      state.mean = fitter_.fit(even_.layout, weighted, pass > 1 ? Effort::step : Effort::full,
+                               &state.mean, reference_);
     }
   }
 

@@ -12,7 +12,7 @@ namespace evidence::detail {
 template <class Real>
 struct NoiseModel {
   Real variance = 0;  ///< the squared scale of a typical row of precision 1
-  double freedom = infinity<double>;
+  double freedom = HUGE_VAL;
   /// For uneven noise, ln(squared scale / variance) is this function of the inputs and the mean,
   /// plus `offset`, and held from `lowest` to `highest`, as it was at the fitted rows.
   std::shared_ptr<const TermModel<Real>> spread = {};
@@ -22,19 +22,25 @@ struct NoiseModel {
 
   bool is_robust() const { return std::isfinite(freedom); }
 
+  /// The noise's variance over its squared scale.
+  Real variance_factor() const { return static_cast<Real>(1 / (1 - 2 / freedom)); }
+
   Noise kind() const {
     if (spread) return is_robust() ? Noise::both : Noise::uneven;
     return is_robust() ? Noise::robust : Noise::even;
   }
 
   static Matrix<Real> with_means(const View<Real>& x, const Vector<Real>& means) {
-    return tabulate(x.rows, x.cols + 1, [&](Index i, Index j) { return j < x.cols ? x(i, j) : means(i); });
+    return tabulate(x.rows, x.cols + 1,
+                    [&](Index i, Index j) { return j < x.cols ? x(i, j) : means(i); });
   }
 
   Vector<Real> squared_scales(const View<Real>& x, const Vector<Real>& means) const {
     if (!spread) return filled(x.rows, variance);
     const Vector<Real> logs = spread->means(view_of(with_means(x, means)));
-    return tabulate(x.rows, [&](Index i) { return variance * std::exp(std::clamp(logs(i) + offset, lowest, highest)); });
+    return tabulate(x.rows, [&](Index i) {
+      return variance * std::exp(std::clamp(logs(i) + offset, lowest, highest));
+    });
   }
 
   /// Student's t is a normal whose precision u is drawn from a Gamma distribution. This is the mean
@@ -50,7 +56,8 @@ struct NoiseModel {
     if (!is_robust()) return 0;
     const auto k = static_cast<Real>(freedom / 2);
     const Real a = k + Real{0.5};
-    return std::lgamma(a) - std::lgamma(k) - std::log(a) / 2 + k * std::log(k * weight / a) + a - k * weight;
+    return std::lgamma(a) - std::lgamma(k) - std::log(a) / 2 + k * std::log(k * weight / a) + a -
+           k * weight;
   }
 };
 

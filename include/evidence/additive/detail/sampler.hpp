@@ -17,8 +17,8 @@ inline std::uint64_t stirred(std::uint64_t hash, std::uint64_t value) {
   return hash ^ (hash >> 29U);
 }
 
-/// Keeps the distinct rows that have the smallest hashes. Unlike a random draw, that does not depend
-/// on the order in which the rows come.
+/// Keeps the distinct rows that have the smallest hashes. Unlike a random draw, that does not
+/// depend on the order in which the rows come.
 template <class Real>
 class Sampler {
  public:

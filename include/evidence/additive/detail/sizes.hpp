@@ -25,23 +25,33 @@ Real binned_excess(const Vector<Real>& places, const Vector<Real>& residuals, In
     sums(bin) += residuals(i);
     counts(bin) += 1;
   }
-  const Real variance = dot(residuals.data(), residuals.data(), residuals.size()) / static_cast<Real>(residuals.size());
-  const Real excess = sum_over(bins, [&](Index b) { return counts(b) > 0 ? squared(sums(b)) / counts(b) / variance - 1 : 0; });
+  const Real variance = dot(residuals.data(), residuals.data(), residuals.size()) /
+                        static_cast<Real>(residuals.size());
+  const Real excess = sum_over(bins, [&](Index b) {
+    return counts(b) > 0 ? squared(sums(b)) / counts(b) / variance - 1 : 0;
+  });
   return variance > 0 ? excess / std::sqrt(2 * static_cast<Real>(bins)) : 0;
 }
 
 template <class Real>
 class SizeSearch {
  public:
-  SizeSearch(TermFitter<Real>& fitter, const Survey<Real>& survey, const Table<Real>& table, const std::vector<Term>& terms)
-      : fitter_(fitter), survey_(survey), layer_(survey, fitter.options), table_(table), terms_(terms) {}
+  SizeSearch(TermFitter<Real>& fitter, const Survey<Real>& survey, const Table<Real>& table,
+             const std::vector<Term>& terms)
+      : fitter_(fitter),
+        survey_(survey),
+        layer_(survey, fitter.options),
+        table_(table),
+        terms_(terms) {}
 
   TermFit<Real> run() && {
     Layout<Real> layout = layer_.lay(terms_);
     std::optional<TermFit<Real>> start;
     for (Index k = 0; k < layout.size(); ++k) {
       std::vector<Margin> margins = layout.term(k).asked;
-      const auto open = std::find_if(asked(k).begin(), asked(k).end(), [](const Margin& margin) { return margin.kind == TermKind::surface && margin.widths.empty(); });
+      const auto open = std::find_if(asked(k).begin(), asked(k).end(), [](const Margin& margin) {
+        return margin.kind == TermKind::surface && margin.widths.empty();
+      });
       if (open == asked(k).end()) continue;
       fitter_.progress.begin("choosing a surface's widths");
       start = WidthSearch<Real>(fitter_, survey_, layout, k, start ? &*start : nullptr).run();
@@ -71,7 +81,10 @@ class SizeSearch {
     for (Index m = 0; m < count_of(asked(k)); ++m) {
       const Margin& margin = item(asked(k), m);
       const bool is_curve = margin.kind == TermKind::periodic ||
-          (margin.kind == TermKind::smooth && fit.layout.term(k).margins[0].asked.size - 2 < count_of(survey_.distinct_values(margin.inputs[0])) && fit.layout.term(k).is_one_spline());
+                            (margin.kind == TermKind::smooth &&
+                             fit.layout.term(k).margins[0].asked.size - 2 <
+                                 count_of(survey_.distinct_values(margin.inputs[0])) &&
+                             fit.layout.term(k).is_one_spline());
       if (is_curve && margin.size == 0) return m;
     }
     return -1;
@@ -90,7 +103,10 @@ class SizeSearch {
     const View<Real> x = view_of(survey_.sample.x).middle_rows(0, survey_.rows_for_layout());
     const AnyBasis<Real> basis = LayoutBasis<Real>(fit.layout);
     const Vector<Real> means = predict_mean<Real>(posterior, {"X", x, &basis});
-    const Vector<Real> residuals = tabulate(x.rows, [&](Index i) { return (survey_.sample.t(i) - means(i)) * fit.sums.target_scale * std::sqrt(survey_.sample.precisions(i)); });
+    const Vector<Real> residuals = tabulate(x.rows, [&](Index i) {
+      return (survey_.sample.t(i) - means(i)) * fit.sums.target_scale *
+             std::sqrt(survey_.sample.precisions(i));
+    });
     bool has_grown = false;
     for (const Index k : open) {
       const auto term = item(fit.layout.terms, k);
@@ -99,8 +115,11 @@ class SizeSearch {
       const Index factor = growth_for(*term, gamma, residuals);
       std::vector<Margin> margins = term->asked;
       const Index size = item(margins, open_margin(fit, k)).size *= factor;
-      const Index columns = fit.layout.columns() + (factor - 1) * (term->columns() + 2 * term->cell_count());
-      if (factor == 1 || size > largest_size || columns > most_columns<Real>(fitter_.options) || fitter_.progress.is_stopped()) continue;
+      const Index columns =
+          fit.layout.columns() + (factor - 1) * (term->columns() + 2 * term->cell_count());
+      if (factor == 1 || size > largest_size || columns > most_columns<Real>(fitter_.options) ||
+          fitter_.progress.is_stopped())
+        continue;
       Layout<Real> layout = fit.layout;
       item(layout.terms, k) = layer_.lay(margins);
       TermFit<Real> larger = fitter_.fit(layout, table_, Effort::full, &fit);
@@ -126,11 +145,13 @@ class SizeSearch {
       if (!margin.is_spline()) return u - std::floor(u);
       const Vector<Real>& knots = margin.spline.knots();
       const Index at = interval_of(knots, u);
-      return (static_cast<Real>(at) + (u - knots(at)) / (knots(at + 1) - knots(at))) / static_cast<Real>(knots.size() - 1);
+      return (static_cast<Real>(at) + (u - knots(at)) / (knots(at + 1) - knots(at))) /
+             static_cast<Real>(knots.size() - 1);
     });
     Index best = 1;
     Real most = 3;
-    for (Index factor = 2; factor * margin.asked.size <= std::min(largest_size, places.size() / 2); factor *= 2) {
+    for (Index factor = 2; factor * margin.asked.size <= std::min(largest_size, places.size() / 2);
+         factor *= 2) {
       const Real excess = binned_excess(places, residuals, factor * margin.asked.size);
       if (excess > most) std::tie(best, most) = std::pair(factor, excess);
     }

@@ -30,7 +30,9 @@ class Spline {
 
   Spline() = default;
   Spline(Index degree, Vector<Real> knots)
-      : degree_(degree), knots_(std::move(knots)), pieces_(most_order * most_order, knots_.size() - 1) {
+      : degree_(degree),
+        knots_(std::move(knots)),
+        pieces_(most_order * most_order, knots_.size() - 1) {
     for (Index i = 0; i < pieces_.cols(); ++i) tabulate_piece(i);
   }
 
@@ -47,7 +49,8 @@ class Spline {
     const Real place = (u - knots_.data()[i]) / length(i);
     const Real s = std::min(std::max(place, Real{0}), Real{1});
     const Real* c = pieces_.data() + i * pieces_.rows();
-    for (Index k = 0; k < most_order; ++k) values[k] = c[k] + s * (c[4 + k] + s * (c[8 + k] + s * c[12 + k]));
+    for (Index k = 0; k < most_order; ++k)
+      values[k] = c[k] + s * (c[4 + k] + s * (c[8 + k] + s * c[12 + k]));
     if (place != s && degree_ > 1) {
       for (Index k = 0; k < most_order; ++k) values[k] += (place - s) * derivative(c + k, s);
     }
@@ -65,7 +68,8 @@ class Spline {
   /// The coefficients of the function u itself (Greville's abscissae).
   Vector<Real> identity() const {
     return tabulate(size(), [&](Index j) {
-      return sum_over(degree_, [&](Index k) { return knot(j + 1 + k); }) / static_cast<Real>(degree_);
+      return sum_over(degree_, [&](Index k) { return knot(j + 1 + k); }) /
+             static_cast<Real>(degree_);
     });
   }
 
@@ -74,7 +78,8 @@ class Spline {
   Matrix<Real> unit_roughness() const {
     const Index count = knots_.size();
     if (degree_ == 1) {
-      return tabulate(count, count - 1, [&](Index j, Index k) { return j > k ? std::sqrt(length(k)) : 0; });
+      return tabulate(count, count - 1,
+                      [&](Index j, Index k) { return j > k ? std::sqrt(length(k)) : 0; });
     }
     // f'' is a broken line through its values g at the knots, so its integral is g'M g for a
     // tridiagonal M = U'U. Column k takes g = U^-1 e_k, and sums it twice.

@@ -57,14 +57,16 @@ class Survey {
     if (rows == 0) fail("there are no rows of positive weight");
     for (const Index j : plan_.used) {
       if (column(j).highest - column(j).lowest < largest_value<Real>) continue;
-      fail(j < inputs() ? text_of("column ", j, " of X") : "t", " is too large: it must span less than ", largest_value<Real>);
+      fail(j < inputs() ? text_of("column ", j, " of X") : "t",
+           " is too large: it must span less than ", largest_value<Real>);
     }
     Sampler<Real> sampler(inputs(), plan_.used, plan_.sample_rows);
     table([&](const Batch<Real>& batch) { find_moments(batch, sampler); });
     sample = sampler.finish();
     for (ColumnSurvey<Real>& found : columns_) {
       const Real range = found.highest - found.lowest;
-      found.deviation = range * std::sqrt(std::max<Real>(found.deviation / count - squared(found.mean / count), 0));
+      found.deviation = range * std::sqrt(std::max<Real>(
+                                    found.deviation / count - squared(found.mean / count), 0));
       found.mean = found.lowest + range * (found.mean / count);
     }
   }
@@ -127,7 +129,8 @@ class Survey {
           lowest = std::min(lowest, values(i, 0));
           highest = std::max(highest, values(i, 0));
         }
-        if (!is_finite) require_finite(j < inputs() ? "X" : "t", j < inputs() ? batch.x : batch.t, batch.first);
+        if (!is_finite)
+          require_finite(j < inputs() ? "X" : "t", j < inputs() ? batch.x : batch.t, batch.first);
         item(columns_, j) = {lowest, highest};
       }
     });
@@ -164,7 +167,8 @@ class Survey {
           sum += item(copies, i) * place;
           squares += item(copies, i) * place * place;
           // The steps are coarse beside rounding, and lie off any simple fraction of the range.
-          auto code = static_cast<std::uint64_t>(static_cast<std::int64_t>(place * Real{65535.618} + Real{0.318}));
+          auto code = static_cast<std::uint64_t>(
+              static_cast<std::int64_t>(place * Real{65535.618} + Real{0.318}));
           if (levels != cells_.end()) {
             key[0] = values(i, 0);
             const auto level = levels->second.find(key);

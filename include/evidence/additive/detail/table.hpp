@@ -68,7 +68,8 @@ Table<Real> table_of(const RowSource<Scalar>& source) {
         Batch<Real> batch{widened(rows.design.block(first, count), x),
                           widened(rows.targets.middle_rows(first, count), t)};
         const bool is_counted = weights.kind == RowWeights<Real>::Kind::counts;
-        if (weights.given()) (is_counted ? batch.counts : batch.precisions) = &weights.values(first);
+        if (weights.given())
+          (is_counted ? batch.counts : batch.precisions) = &weights.values(first);
         batch.first = earlier + first;
         visit(batch);
       });
@@ -98,8 +99,8 @@ struct Sample {
     const auto top = [&](const Vector<Real>& values) {
       return tabulate(size, [&](Index i) { return values(i); });
     };
-    return {tabulate(size, x.cols(), [&](Index i, Index j) { return x(i, j); }), top(t), top(counts),
-            top(precisions), is_whole && size == rows()};
+    return {tabulate(size, x.cols(), [&](Index i, Index j) { return x(i, j); }), top(t),
+            top(counts), top(precisions), is_whole && size == rows()};
   }
 };
 

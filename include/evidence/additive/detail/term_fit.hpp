@@ -47,13 +47,16 @@ struct TermFit {
   /// Of all the layout's groups. Those of fixed terms are empty in it.
   GroupProblem<Real> problem;
   GroupPoint<Real> point;
-  Real offset = 0;  ///< what units, row precisions and flat priors add to the problem's log evidence
+  Real offset =
+      0;  ///< what units, row precisions and flat priors add to the problem's log evidence
   bool has_converged = true;
 
   Real log_evidence() const { return point.log_evidence + offset; }
 
   /// Finite even for an exact fit, where it stands for the rounding.
-  Real noise_variance() const { return 1 / problem.cost.beta(point.misfit) / sums.target_scale / sums.target_scale; }
+  Real noise_variance() const {
+    return 1 / problem.cost.beta(point.misfit) / sums.target_scale / sums.target_scale;
+  }
 
   /// To first order, the relative error that rounding in the cross products leaves in the misfit,
   /// or in the prior's share of the precision A if that is larger.
@@ -62,7 +65,8 @@ struct TermFit {
     Real size = std::sqrt(sums.products.squared_norm(sums.products.target()));
     Real stiffest = 0;
     for (Index i = 0; i < mean.size(); ++i) {
-      const Real norm = std::sqrt(std::abs(problem.products.squared_norm(point.active.column(i)))) * point.active.deviation(i);
+      const Real norm = std::sqrt(std::abs(problem.products.squared_norm(point.active.column(i)))) *
+                        point.active.deviation(i);
       size += norm * std::abs(mean(i));
       stiffest = std::max(stiffest, norm);
     }
@@ -75,7 +79,8 @@ struct TermFit {
   Gaussian<Real> posterior(const AdditiveOptions& options, Vector<Real>* gammas = nullptr) const {
     Elimination<Real> all = flat;
     layout.for_each_group([&](Index /*term*/, Index group, Index first, Index columns) {
-      for (Index j = 0; j < columns && point.ratios(group) > 0; ++j) all.add(first + j, std::sqrt(point.ratios(group)));
+      for (Index j = 0; j < columns && point.ratios(group) > 0; ++j)
+        all.add(first + j, std::sqrt(point.ratios(group)));
     });
     const Matrix<Real> own_factor = flat.size() > 0 ? all.factorise(sums.products) : Matrix<Real>();
     const Matrix<Real>& factor = flat.size() > 0 ? own_factor : point.factor;
@@ -86,10 +91,12 @@ struct TermFit {
     Vector<Real> centre = filled<Real>(size + 1, 0);
     std::copy_n(sums.centre.data(), layout.columns(), centre.data());
     centre(size) = sums.centre(layout.columns());
-    const Vector<Real> deviations = tabulate(all.size(), [&](Index i) { return all.deviation(i) * std::sqrt(noise); });
+    const Vector<Real> deviations =
+        tabulate(all.size(), [&](Index i) { return all.deviation(i) * std::sqrt(noise); });
     auto gaussian = Gaussian<Real>::from_root(
         filled<Real>(size, 0), std::move(centre),
-        tabulate(all.size(), all.size(), [&](Index i, Index j) { return lower(j, i) * deviations(i); }),
+        tabulate(all.size(), all.size(),
+                 [&](Index i, Index j) { return lower(j, i) * deviations(i); }),
         noise / sums.weight, noise);
     gaussian.active.resize(static_cast<std::size_t>(all.size()));
     gaussian.threads = options.threads;
@@ -98,20 +105,25 @@ struct TermFit {
     for (Index i = 0; i < all.size(); ++i) {
       const Index j = item(gaussian.active, i) = all.column(i);
       gaussian.mean(j) = scaled_mean(i) * all.deviation(i) / sums.target_scale;
-      if (gammas != nullptr) (*gammas)(j) = i < flat.size() ? 1 : 1 - dot(&lower(0, i), &lower(0, i), all.size());
+      if (gammas != nullptr)
+        (*gammas)(j) = i < flat.size() ? 1 : 1 - dot(&lower(0, i), &lower(0, i), all.size());
     }
     return gaussian;
   }
 
   /// The log evidence that each term adds, while the other terms' ratios are held.
   Vector<Real> term_gains() const {
-    const Vector<Index> cuts = tabulate(layout.size() + 1, [&](Index k) { return layout.first_group(k); });
+    const Vector<Index> cuts =
+        tabulate(layout.size() + 1, [&](Index k) { return layout.first_group(k); });
     Vector<Real> gains(layout.size());
     Index k = 0;
-    for_each_span(problem, cuts.data(), layout.size(), point.ratios, [&](Index first, Index end, const GroupProblem<Real>& alone) {
-      const Vector<Real> ratios = tabulate(end - first, [&](Index g) { return point.ratios(first + g); });
-      gains(k++) = GroupPoint<Real>(alone, ratios).log_evidence - GroupPoint<Real>(alone, filled<Real>(end - first, 0)).log_evidence;
-    });
+    for_each_span(problem, cuts.data(), layout.size(), point.ratios,
+                  [&](Index first, Index end, const GroupProblem<Real>& alone) {
+                    const Vector<Real> ratios =
+                        tabulate(end - first, [&](Index g) { return point.ratios(first + g); });
+                    gains(k++) = GroupPoint<Real>(alone, ratios).log_evidence -
+                                 GroupPoint<Real>(alone, filled<Real>(end - first, 0)).log_evidence;
+                  });
     return gains;
   }
 };
@@ -136,27 +148,35 @@ class TermFitter {
 
   /// Terms that `earlier` has too start from their ratios there.
   TermFit<Real> fit(const Layout<Real>& layout, const Table<Real>& table, Effort effort,
-                    const TermFit<Real>* earlier = nullptr, std::optional<Real> noise_variance = {}) {
-    return fit_sums(layout, [&](Form form) { return sum_terms(layout, table, form, options); }, effort, earlier, noise_variance);
+                    const TermFit<Real>* earlier = nullptr,
+                    std::optional<Real> noise_variance = {}) {
+    return fit_sums(
+        layout, [&](Form form) { return sum_terms(layout, table, form, options); }, effort, earlier,
+        noise_variance);
   }
 
   /// The same for rows whose columns `phi` are at hand.
-  TermFit<Real> fit_columns(const Layout<Real>& layout, const Matrix<Real>& phi, Batch<Real> rows, Effort effort,
-                            const TermFit<Real>* earlier, std::optional<Real> noise_variance = {}) {
+  TermFit<Real> fit_columns(const Layout<Real>& layout, const Matrix<Real>& phi, Batch<Real> rows,
+                            Effort effort, const TermFit<Real>* earlier,
+                            std::optional<Real> noise_variance = {}) {
     rows.x = view_of(phi);
     const Table<Real> table = [&](const VisitBatch<Real>& visit) { visit(rows); };
-    const auto sum = [&](Form form) { return sum_basis<Real>(LinearBasis<Real>(phi.cols()), layout.columns(), table, form, options); };
+    const auto sum = [&](Form form) {
+      return sum_basis<Real>(LinearBasis<Real>(phi.cols()), layout.columns(), table, form, options);
+    };
     return fit_sums(layout, sum, effort, earlier, noise_variance);
   }
 
   /// The Gram matrix first, and a second, careful pass only if the answer needs it.
   TermFit<Real> fit_sums(const Layout<Real>& layout, const Sum& sum, Effort effort,
-                         const TermFit<Real>* earlier = nullptr, std::optional<Real> noise_variance = {}) {
+                         const TermFit<Real>* earlier = nullptr,
+                         std::optional<Real> noise_variance = {}) {
     const Form form = earlier != nullptr ? earlier->sums.products.form : Form::gram;
     TermFit<Real> result = pose(layout, sum(form), noise_variance);
     search(result, effort, earlier);
     // A comparison of layouts can bear an error of a small part of a nat.
-    const Real bearable = effort == Effort::full ? Real{1e-7} : Real{0.1} / (result.sums.count + 1000);
+    const Real bearable =
+        effort == Effort::full ? Real{1e-7} : Real{0.1} / (result.sums.count + 1000);
     if (form == Form::triangle || result.estimated_error() <= bearable) return result;
     TermFit<Real> careful = pose(layout, sum(Form::triangle), noise_variance);
     search(careful, effort, &result);
@@ -164,7 +184,8 @@ class TermFitter {
   }
 
   /// All of a fit but its search.
-  TermFit<Real> pose(const Layout<Real>& layout, TermSums<Real> sums, std::optional<Real> noise_variance = {}) const {
+  TermFit<Real> pose(const Layout<Real>& layout, TermSums<Real> sums,
+                     std::optional<Real> noise_variance = {}) const {
     TermFit<Real> fit;
     fit.layout = layout;
     fit.sums = std::move(sums);
@@ -185,14 +206,18 @@ class TermFitter {
     const Real scale = fit.sums.target_scale;
     cost.freedom = fit.sums.count - 1 - static_cast<Real>(fit.flat.size());
     if (!(cost.freedom > 0)) {
-      fail("the intercept and the fixed terms have ", fit.flat.size() + 1, " weights, so ", fit.sums.count,
-           " rows leave none to measure the noise. Add rows", fit.flat.size() > 0 ? ", or write linear for fixed" : "");
+      fail("the intercept and the fixed terms have ", fit.flat.size() + 1, " weights, so ",
+           fit.sums.count, " rows leave none to measure the noise. Add rows",
+           fit.flat.size() > 0 ? ", or write linear for fixed" : "");
     }
     if (noise_variance) cost.fixed_beta = 1 / (*noise_variance * scale * scale);
     const Real square = products.squared_norm(products.target());
-    const Real raw_square = square + fit.sums.weight * squared(fit.sums.centre(layout.columns()) * scale);
-    cost.floor = std::max(squared(data_epsilon_) * raw_square + rounding(products.form) * square, tiny_square<Real>);
-    fit.offset = (fit.sums.log_precision - std::log(fit.sums.weight)) / 2 + cost.freedom * std::log(scale);
+    const Real raw_square =
+        square + fit.sums.weight * squared(fit.sums.centre(layout.columns()) * scale);
+    cost.floor = std::max(squared(data_epsilon_) * raw_square + rounding(products.form) * square,
+                          tiny_square<Real>);
+    fit.offset =
+        (fit.sums.log_precision - std::log(fit.sums.weight)) / 2 + cost.freedom * std::log(scale);
     fit.problem.threads = options.threads;
     fit.problem.products = products;
     if (fit.flat.size() > 0) project_out_fixed(fit, penalised);
@@ -205,7 +230,8 @@ class TermFitter {
     newton.stepped = [&](const GroupPoint<Real>& /*point*/) { return progress.stepped(); };
     Vector<Real> ratios = newton.default_ratios();
     if (earlier != nullptr) ratios = carried_ratios(*earlier, fit.layout);
-    fit.point = effort == Effort::step ? newton.climb({fit.problem, ratios}, 2) : newton.run(ratios);
+    fit.point =
+        effort == Effort::step ? newton.climb({fit.problem, ratios}, 2) : newton.run(ratios);
     fit.has_converged = newton.has_converged();
   }
 
@@ -216,9 +242,12 @@ class TermFitter {
     for (Index k = 0; k < layout.size(); ++k) {
       for (Index old = 0; old < earlier.layout.size(); ++old) {
         const LaidTerm<Real>& term = earlier.layout.term(old);
-        if (is_taken[static_cast<std::size_t>(old)] || term.label != layout.term(k).label || term.parts.size() != layout.term(k).parts.size()) continue;
+        if (is_taken[static_cast<std::size_t>(old)] || term.label != layout.term(k).label ||
+            term.parts.size() != layout.term(k).parts.size())
+          continue;
         is_taken[static_cast<std::size_t>(old)] = true;
-        std::copy_n(&earlier.point.ratios(earlier.layout.first_group(old)), term.parts.size(), &ratios(layout.first_group(k)));
+        std::copy_n(&earlier.point.ratios(earlier.layout.first_group(old)), term.parts.size(),
+                    &ratios(layout.first_group(k)));
         break;
       }
     }
@@ -227,11 +256,14 @@ class TermFitter {
 
  private:
   /// The share of a squared norm that is left by rounding when all of it is projected out.
-  static Real rounding(Form form) { return form == Form::gram ? 32 * epsilon<Real> : squared(32 * epsilon<Real>); }
+  static Real rounding(Form form) {
+    return form == Form::gram ? 32 * epsilon<Real> : squared(32 * epsilon<Real>);
+  }
 
   /// Whether so little is left of column j that it lies in the span of those projected out.
   bool is_spanned(const TermFit<Real>& fit, Index j, Real left) const {
-    const Real share = std::max(1024 * rounding(fit.sums.products.form), squared(64 * data_epsilon_));
+    const Real share =
+        std::max(1024 * rounding(fit.sums.products.form), squared(64 * data_epsilon_));
     return left <= share * fit.sums.products.squared_norm(j);
   }
 
@@ -243,14 +275,16 @@ class TermFitter {
       for (Index j = 0; j < term.columns() && term.is_fixed(); ++j, ++i) {
         if (is_spanned(fit, fit.flat.column(i), squared(factor(i, i)))) {
           fail(term.label, ": ", term.columns() > 1 ? "one of its inputs" : "its input",
-               " is a combination of the intercept and earlier fixed inputs, so its weight cannot be told "
+               " is a combination of the intercept and earlier fixed inputs, so its weight cannot "
+               "be told "
                "from theirs. Leave one out, or write linear for fixed");
         }
         // The flat prior has unit density over the weight per unit of the input.
         fit.offset += std::log(term.slope_scale(j));
       }
     }
-    CrossProducts<Real>& rest = fit.problem.products = fit.flat.remainder(fit.sums.products, penalised);
+    CrossProducts<Real>& rest = fit.problem.products =
+        fit.flat.remainder(fit.sums.products, penalised);
     for (Index j = 0; j < rest.target(); ++j) {
       if (!is_spanned(fit, item(penalised, j), rest.squared_norm(j))) continue;
       for (Index i = 0; i < rest.matrix.rows(); ++i) {

@@ -31,11 +31,15 @@ struct TermSums {
   TermSums(const Summary<Real>& summary, Index columns, Form form)
       : weight(summary.weight), count(summary.count), log_precision(summary.log_precision) {
     const auto source = [&](Index j) { return j < columns ? j : summary.features; };
-    centre = tabulate(columns + 1, [&](Index j) { return summary.mean(source(j)) + summary.mean_low(source(j)); });
+    centre = tabulate(columns + 1, [&](Index j) {
+      return summary.mean(source(j)) + summary.mean_low(source(j));
+    });
     Vector<Real> scale = filled<Real>(summary.cols(), 1);
     const Real norm = summary.scatter.column_norms()(summary.features);
-    target_scale = scale(summary.features) = unit_scale(norm > 0 ? norm : std::abs(centre(columns)));
-    products = {form, form == Form::gram ? summary.scatter.gram(scale) : summary.scatter.factor(scale)};
+    target_scale = scale(summary.features) =
+        unit_scale(norm > 0 ? norm : std::abs(centre(columns)));
+    products = {form,
+                form == Form::gram ? summary.scatter.gram(scale) : summary.scatter.factor(scale)};
     if (columns == 0) products = Elimination<Real>().remainder(products, {});
   }
 };
@@ -49,12 +53,16 @@ class RawTerms : public BuiltinBasis<RawTerms<Real>, Real> {
 
   [[nodiscard]] Index input_size() const { return layout_.inputs; }
   [[nodiscard]] Index size() const {
-    return sum_over(layout_.size(), [&](Index k) { return layout_.term(k).cell_count() * functions(layout_.term(k)); });
+    return sum_over(layout_.size(), [&](Index k) {
+      return layout_.term(k).cell_count() * functions(layout_.term(k));
+    });
   }
-  [[nodiscard]] Index entries() const { return sum_over(layout_.size(), [&](Index k) { return run_length(layout_.term(k)); }); }
+  [[nodiscard]] Index entries() const {
+    return sum_over(layout_.size(), [&](Index k) { return run_length(layout_.term(k)); });
+  }
 
   /// Takes each row of `raw`, over these functions and a target, to the layout's columns.
-  Matrix<Real> transform(const View<Real>& raw) const {
+  Matrix<Real> transform(const View<Real>& raw, int threads) const {
     Matrix<Real> result(raw.rows, layout_.columns() + 1);
     Index from = 0;
     for (Index k = 0; k < layout_.size(); ++k) {
@@ -62,10 +70,15 @@ class RawTerms : public BuiltinBasis<RawTerms<Real>, Real> {
       Real* to = result.data() + layout_.first_column(k) * raw.rows;
       for (Index cell = 0; cell < term.cell_count(); ++cell, from += functions(term)) {
         View<Real> inner = raw.transposed().middle_rows(from, functions(term)).transposed();
-        const Matrix<Real> product = term.is_one_spline() ? product_of(inner, view_of(term.margins[0].transform)) : Matrix<Real>();
+        const Matrix<Real> product =
+            term.is_one_spline() ? product_of(inner, view_of(term.margins[0].transform), threads)
+                                 : Matrix<Real>();
         if (term.is_one_spline()) inner = view_of(product);
         for (const auto& part : term.parts) {
-          inner.transposed().middle_rows(part.first, part.width).transposed().copy_to(to + term.first_column(part, cell) * raw.rows, raw.rows);
+          inner.transposed()
+              .middle_rows(part.first, part.width)
+              .transposed()
+              .copy_to(to + term.first_column(part, cell) * raw.rows, raw.rows);
         }
       }
     }
@@ -93,13 +106,17 @@ class RawTerms : public BuiltinBasis<RawTerms<Real>, Real> {
       const Index length = run_length(*term);
       const Index per_cell = functions(*term);
       // Only a row of weight 0 can have a cell that was never seen, so any cell will do for it.
-      const auto start = [&](Index i) { return term->factors.empty() ? column : column + std::max<Index>(term->cell_of(x, i), 0) * per_cell; };
+      const auto start = [&](Index i) {
+        return term->factors.empty() ? column
+                                     : column + std::max<Index>(term->cell_of(x, i), 0) * per_cell;
+      };
       if (term->is_one_spline()) {
         const LaidMargin<Real>& margin = term->margins[0];
         const View<Real> input = x.column(margin.asked.inputs[0]);
         std::array<Real, Spline<Real>::most_order> values{};
         for (Index i = 0; i < x.rows; ++i) {
-          const Index first = start(i) + margin.spline.values_at(margin.axes[0](input(i, 0)), values.data());
+          const Index first =
+              start(i) + margin.spline.values_at(margin.axes[0](input(i, 0)), values.data());
           for (Index k = 0; k < length; ++k) put(i, entry + k, first + k, item(values, k));
         }
       } else {
@@ -116,7 +133,8 @@ class RawTerms : public BuiltinBasis<RawTerms<Real>, Real> {
 
   void fill(const InputBlock<Real>& x, OutputBlock<Real>& phi) const {
     phi.setZero();
-    for_each_entry(view_of(x), [&](Index i, Index /*entry*/, Index j, Real value) { phi(i, j) = value; });
+    for_each_entry(view_of(x),
+                   [&](Index i, Index /*entry*/, Index j, Real value) { phi(i, j) = value; });
   }
 
   [[nodiscard]] Sparsity<Real> sparsity() const { return {entries(), &sparse_moments<Real>}; }
@@ -134,8 +152,8 @@ class RawTerms : public BuiltinBasis<RawTerms<Real>, Real> {
 
 /// For the first `columns` functions of any basis. A row may have both a count and a precision.
 template <class Real>
-TermSums<Real> sum_basis(const AnyBasis<Real>& basis, Index columns, const Table<Real>& table, Form form,
-                         const AdditiveOptions& options) {
+TermSums<Real> sum_basis(const AnyBasis<Real>& basis, Index columns, const Table<Real>& table,
+                         Form form, const AdditiveOptions& options) {
   Real count = 0;
   Real log_precision = 0;
   const RowSource<Real> source(basis, 1, [&](const typename RowSource<Real>::Take& take) {
@@ -146,7 +164,8 @@ TermSums<Real> sum_basis(const AnyBasis<Real>& basis, Index columns, const Table
         weights.values = tabulate(batch.rows(), [&](Index i) { return batch.weight(i); });
         for (Index i = 0; i < batch.rows(); ++i) {
           count += batch.count(i);
-          if (batch.count(i) > 0 && batch.precision(i) != 1) log_precision += batch.count(i) * std::log(batch.precision(i));
+          if (batch.count(i) > 0 && batch.precision(i) != 1)
+            log_precision += batch.count(i) * std::log(batch.precision(i));
         }
       } else {
         count += static_cast<Real>(batch.rows());
@@ -156,14 +175,17 @@ TermSums<Real> sum_basis(const AnyBasis<Real>& basis, Index columns, const Table
   });
   const Solver solver = form == Form::gram ? Solver::fast : Solver::careful;
   // The layout has already been held to the memory limit.
-  TermSums<Real> sums(summarise(source, {1, solver, options.threads, std::numeric_limits<std::uint64_t>::max()}), columns, form);
+  TermSums<Real> sums(
+      summarise(source, {1, solver, options.threads, std::numeric_limits<std::uint64_t>::max()}),
+      columns, form);
   sums.count = count;
   sums.log_precision = log_precision;
   return sums;
 }
 
 template <class Real>
-TermSums<Real> sum_terms(const Layout<Real>& layout, const Table<Real>& table, Form form, const AdditiveOptions& options) {
+TermSums<Real> sum_terms(const Layout<Real>& layout, const Table<Real>& table, Form form,
+                         const AdditiveOptions& options) {
   const RawTerms<Real> raw(layout);
   // Products in scattered places cost many times those of the dense kernel, which also need no
   // transform afterwards.
@@ -172,9 +194,9 @@ TermSums<Real> sum_terms(const Layout<Real>& layout, const Table<Real>& table, F
   }
   TermSums<Real> sums = sum_basis<Real>(raw, raw.size(), table, form, options);
   Matrix<Real>& matrix = sums.products.matrix;
-  matrix = raw.transform(view_of(matrix));
-  if (form == Form::gram) matrix = raw.transform(view_of(matrix).transposed());
-  const Matrix<Real> centre = raw.transform(view_of(sums.centre).transposed());
+  matrix = raw.transform(view_of(matrix), options.threads);
+  if (form == Form::gram) matrix = raw.transform(view_of(matrix).transposed(), options.threads);
+  const Matrix<Real> centre = raw.transform(view_of(sums.centre).transposed(), options.threads);
   sums.centre = tabulate(centre.size(), [&](Index j) { return centre(j); });
   return sums;
 }

@@ -147,19 +147,4 @@ Matrix<Real> square_of_lower(const Matrix<Real>& lower, int threads) {
   return square;
 }
 
-/// A B for any two views.
-template <class Real>
-Matrix<Real> product_of(const View<Real>& a, const View<Real>& b) {
-  Matrix<Real> result(a.rows, b.cols);
-  RowStrip<Real> strip(a.cols);
-  Matrix<Real> part(strip.height, b.cols);
-  for_each_block(a.rows, strip.height, 0, 1, [&](Index first, Index rows) {
-    strip.load(a.middle_rows(first, rows));
-    part.setZero();
-    add_product(part, Eigen::Map<Matrix<Real>>(&strip(0, 0), strip.height, a.cols), b);
-    view_of(part).middle_rows(0, rows).copy_to(result.data() + first, a.rows);
-  });
-  return result;
-}
-
 }  // namespace evidence::detail

@@ -26,6 +26,17 @@ struct HeldOutRows {
   void resize(Index rows) {
     for (Vector<Real>* column : {&fitted, &residuals, &variances, &leverages}) column->resize(rows);
   }
+
+  /// Sets a row's leverage h and residual, for a row that had this precision in the fit, and this
+  /// error and function's variance v. Returns that variance without the row, v / (1 - h).
+  Real leave_out(Index row, Real error, Real variance, Real precision) {
+    // Below this, 1 - h has under three digits: the other rows say next to nothing of this one.
+    constexpr Real least_rest = 4096 * epsilon<Real>;
+    leverages(row) = precision > 0 ? std::min<Real>(precision * variance, 1) : 0;
+    const Real rest = 1 - leverages(row);
+    residuals(row) = rest > least_rest ? error / rest : 0;
+    return rest > least_rest ? variance / rest : infinity<Real>;
+  }
 };
 
 /// The weight that leaving a row out takes from it. Of a counted row, one copy is left out.
@@ -81,8 +92,6 @@ HeldOutRows<Real> hold_out(const Gaussian<Real>& gaussian, const Design<Scalar>&
   const Real noise = gaussian.noise_variance;
   if (total == 0) total = sum_over(t.rows, [&](Index row) { return weights(row); });
   const Real ignored = intercept == Intercept::centered ? noise : 0;
-  // Below this, 1 - h has under three digits: the other rows say next to nothing of this one.
-  constexpr Real least_rest = 4096 * epsilon<Real>;
   HeldOutRows<Real> held;
   held.resize(t.rows);
   Projection<Real> projection(gaussian);
@@ -93,16 +102,10 @@ HeldOutRows<Real> hold_out(const Gaussian<Real>& gaussian, const Design<Scalar>&
       const Index row = first + i;
       const Real removed = removed_weight(weights, row);
       const Real own = latent(i) + ignored / total;
-      const Real leverage = removed > 0 ? std::min<Real>(removed * own / noise, 1) : 0;
-      const Real rest = 1 - leverage;
       const Real error = gaussian.centred(gaussian.size(), t(row, 0)) - projection.products()(i);
-      const Real variance =
-          std::max<Real>(0, own / rest - (ignored > 0 ? ignored / (total - removed) : 0));
+      const Real without = held.leave_out(row, error, own, removed > 0 ? removed / noise : 0);
       held.fitted(row) = projection.products()(i);
-      held.leverages(row) = leverage;
-      held.residuals(row) = rest > least_rest ? error / rest : 0;
-      held.variances(row) =
-          rest > least_rest ? variance + noise * noise_share(weights, row) : infinity<Real>;
+      held.variances(row) = std::max<Real>(0, without - (ignored > 0 ? ignored / (total - removed) : 0)) + noise * noise_share(weights, row);
     }
   });
   return held;

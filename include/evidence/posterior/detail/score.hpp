@@ -32,6 +32,7 @@ struct Score {
   long double log_evidence = 0;
   std::string refusal = {};  ///< why this evidence can be set against no other, if so
   std::vector<ColumnSignature> unpenalized = {};
+  std::string accuracy = "exact";  ///< or the kind of estimate that the evidence is
 
   /// The refusal for an evidence that has no maximum.
   static constexpr const char* unbounded =
@@ -47,6 +48,11 @@ struct Score {
 
   void require_comparable(const Score& other, const std::string& names) const {
     std::string difference = observations.difference_from(other.observations);
+    if (difference.empty() && accuracy != other.accuracy) {
+      difference =
+          text_of("under their kinds of noise one is ", accuracy, " and the other ", other.accuracy,
+                  ". Give both the same noise, or compare their densities on left-out rows");
+    }
     // A refusal is the more exact reason, and `require_rankable` gives it.
     if (difference.empty() && refusal.empty() && other.refusal.empty() &&
         !has_columns(other.unpenalized)) {

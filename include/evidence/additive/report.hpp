@@ -1,0 +1,94 @@
+#pragma once
+
+// An additive model's warnings, and its report.
+
+#include <evidence/additive/detail/term_table.hpp>
+#include <evidence/additive/model.hpp>
+#include <evidence/search/detail/printer.hpp>
+#include <evidence/search/result.hpp>
+
+#include <ostream>
+#include <string>
+#include <vector>
+
+namespace evidence {
+
+/// What a reader of this model should know, and what to try. Empty for a clean fit.
+template <class Scalar>
+std::vector<Warning> diagnose(const AdditiveModel<Scalar>& model) {
+  const auto& state = detail::Access::state(model);
+  std::vector<Warning> found;
+  if (model.termination() == Termination::no_signal) {
+    found.emplace_back(WarningKind::no_signal,
+                       "No signal: every term vanished, so the targets look like noise.",
+                       "If they are not, try products of terms or a surface, or add rows.");
+  }
+  if (model.termination() == Termination::no_noise) {
+    found.emplace_back(
+        WarningKind::no_noise,
+        "No noise: the mean passes through every target, so intervals have no width at the data.",
+        "If the targets are noisy, check that no input contains them, or use fewer or smaller "
+        "terms.");
+  } else if (static_cast<double>(model.gamma()) > 0.9 * state.observations.count) {
+    found.emplace_back(WarningKind::interpolation,
+                       "The mean all but interpolates: gamma is over 90% of the rows, so the noise "
+                       "may be far underestimated.",
+                       "Use fewer or smaller terms.");
+  }
+  if (model.termination() == Termination::iteration_limit) {
+    const bool is_even = model.noise() == Noise::even;
+    found.emplace_back(
+        WarningKind::not_converged,
+        is_even ? "Not converged: the search for the terms' priors ran out of steps."
+                : "Not converged: the learnt noise did not settle.",
+        is_even ? "Use fewer terms." : "Check it on held-out rows, or use even noise.");
+  }
+  if (model.termination() == Termination::stopped) {
+    found.emplace_back(
+        WarningKind::stopped,
+        "Stopped early, so the terms, their priors or the noise may be short of their best.", "");
+  }
+  if (!detail::is_tolerable(state.estimated_error)) {
+    found.emplace_back(
+        WarningKind::few_digits,
+        detail::text_of(
+            "Few digits can be trusted in the noise and the priors: their relative error may be ",
+            state.estimated_error, "."),
+        "The noise is near rounding. Use a wider scalar type, or statistics kept by the careful "
+        "solver.");
+  }
+  return found;
+}
+
+/// The same as sentences.
+template <class Scalar>
+std::vector<std::string> warnings(const AdditiveModel<Scalar>& model) {
+  return detail::texts_of(diagnose(model));
+}
+
+template <class Scalar>
+std::ostream& operator<<(std::ostream& out, const AdditiveModel<Scalar>& model) {
+  detail::Printer printer(out);
+  printer.line("rows", model.rows());
+  printer.line("terms", model.formula());
+  printer.line("termination", to_string(model.termination()));
+  if (model.noise() == Noise::even) {
+    printer.noise(model.beta());
+  } else {
+    printer.line("noise", detail::noise_text(model));
+  }
+  printer.line("gamma", model.gamma());
+  printer.line("log evidence", model.log_evidence(),
+               detail::evidence_remark(model.evidence_kind()));
+  const std::vector<Index> discounted = model.discounted_rows();
+  if (!discounted.empty()) printer.line("discounted", detail::Subject::of_rows(discounted).words);
+  for (const std::string& note : model.notes()) printer.line("note", note);
+  detail::print_terms(out, model);
+  printer.warnings(diagnose(model));
+  return out;
+}
+
+EVIDENCE_ENTRY_POINT(std::vector<Warning> diagnose(const AdditiveModel<double>&));
+EVIDENCE_ENTRY_POINT(std::ostream& operator<<(std::ostream&, const AdditiveModel<double>&));
+
+}  // namespace evidence
