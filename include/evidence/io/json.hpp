@@ -3,6 +3,7 @@
 // Saves and loads models and statistics, in the format of docs/file-format.md. Needs nlohmann/json.
 
 #include <evidence/io/detail/file.hpp>
+#include <evidence/io/detail/json/additive.hpp>
 #include <evidence/io/detail/json/format.hpp>
 #include <evidence/io/detail/json/model.hpp>
 #include <evidence/io/detail/json/relevance.hpp>

@@ -50,8 +50,8 @@ class HeldOutNoise {
 
   /// `fitted` is from a fit in which each row had precision `weights` / `reference`. A row's copies
   /// are left out together and count once, unless the targets are discrete and so repeat by chance.
-  HeldOutNoise(const Sample<Real>& sample, const RowMoments<Real>& fitted, const Vector<Real>& weights,
-               Real reference, bool is_discrete)
+  HeldOutNoise(const Sample<Real>& sample, const RowMoments<Real>& fitted,
+               const Vector<Real>& weights, Real reference, bool is_discrete)
       : copies(is_discrete ? sample.counts : filled<Real>(sample.rows(), 1)),
         squares(size()),
         latent(size()),

@@ -165,8 +165,7 @@ struct LaidMargin {
   Matrix<Real> own_columns(const Matrix<Real>& u) const {
     const Matrix<double> inputs = tabulate(
         u.rows(), u.cols(), [&](Index i, Index k) { return static_cast<double>(u(i, k)); });
-    // Named through Real, so that only a file which evaluates a term compiles the call.
-    const std::conditional_t<sizeof(Real) != 0, AnyBasis<double>, Real>& basis = asked.own->basis;
+    const auto& basis = own_basis<Real>(asked).basis;
     Matrix<double> raw(u.rows(), basis.size());
     basis.evaluate_into(inputs, raw);
     Matrix<Real> values =

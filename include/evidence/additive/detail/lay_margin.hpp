@@ -237,9 +237,7 @@ class MarginLayer {
 
   /// With a penalty V diag(e) V', the columns are B V / sqrt(e) where e > 0, and B V elsewhere.
   void lay_own_basis() {
-    const auto& own =
-        *static_cast<const OwnBasis<std::conditional_t<sizeof(Real) != 0, double, Real>>*>(
-            margin_.asked.own.get());
+    const auto& own = own_basis<Real>(margin_.asked);
     const Index size = own.basis.size();
     require_size("the basis", own.basis.input_size(), count_of(margin_.axes), "inputs");
     if (own.penalty.size() == 0) {

@@ -30,6 +30,12 @@ struct Margin {
   std::shared_ptr<const OwnBasis<double>> own = {};
 };
 
+/// A template, so that only a file which fits or loads terms compiles what uses the basis.
+template <class Real>
+const auto& own_basis(const Margin& margin) {
+  return *margin.own;
+}
+
 inline bool can_take_ranks(TermKind kind) {
   return kind == TermKind::smooth || kind == TermKind::walk || kind == TermKind::surface;
 }

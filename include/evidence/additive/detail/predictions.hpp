@@ -126,12 +126,13 @@ Prediction<Scalar> AdditiveOutput<Scalar>::of_term(const State& state, TermQuant
   if (term < 0 || term >= model.layout.size())
     fail("the term must be from 0 to ", model.layout.size() - 1, ", but is ", term);
   const std::vector<Margin>& margins = model.layout.term(term).asked;
-  if (quantity == TermQuantity::slope && (margins.size() > 1 || margins[0].kind != TermKind::smooth)) {
+  if (quantity == TermQuantity::slope &&
+      (margins.size() > 1 || margins[0].kind != TermKind::smooth)) {
     fail(term_text(margins, state.inputs, false), ": only a plain smooth has a slope to give");
   }
   const Inputs inputs(x);
   RowMoments<Real> moments = quantity == TermQuantity::slope ? model.slope(term, inputs.view)
-                                                      : model.effect(term, inputs.view);
+                                                             : model.effect(term, inputs.view);
   for (Index i = 0; i < x.rows && of_noise; ++i) {
     moments.means(i) /= 2;  // from the log variance to the log scale
     moments.variances(i) /= 4;

@@ -105,7 +105,9 @@ HeldOutRows<Real> hold_out(const Gaussian<Real>& gaussian, const Design<Scalar>&
       const Real error = gaussian.centred(gaussian.size(), t(row, 0)) - projection.products()(i);
       const Real without = held.leave_out(row, error, own, removed > 0 ? removed / noise : 0);
       held.fitted(row) = projection.products()(i);
-      held.variances(row) = std::max<Real>(0, without - (ignored > 0 ? ignored / (total - removed) : 0)) + noise * noise_share(weights, row);
+      held.variances(row) =
+          std::max<Real>(0, without - (ignored > 0 ? ignored / (total - removed) : 0)) +
+          noise * noise_share(weights, row);
     }
   });
   return held;

@@ -3,6 +3,7 @@
 #include <evidence/additive/model.hpp>
 #include <evidence/io/detail/json/format.hpp>
 #include <evidence/io/detail/json/gaussian.hpp>
+#include <evidence/io/detail/json/model.hpp>
 #include <evidence/io/detail/json/terms.hpp>
 
 #include <cmath>
@@ -25,8 +26,10 @@ void write_term_model(const TermModel<Real>& model, Json& out) {
 }
 
 template <class Real>
-TermModel<Real> read_term_model(const Field& field, const std::vector<Input>& inputs, const AnyBasis<double>* given, const LoadOptions& options) {
-  TermModel<Real> model(TermReader<Real>(inputs, field["weights"].size(), given).read(field["terms"]));
+TermModel<Real> read_term_model(const Field& field, const std::vector<Input>& inputs,
+                                const AnyBasis<double>* given, const LoadOptions& options) {
+  TermModel<Real> model(
+      TermReader<Real>(inputs, field["weights"].size(), given).read(field["terms"]));
   const Layout<Real>& layout = model.layout;
   model.gaussian = read_gaussian<Real>(field, model.basis.size(), options);
   model.prior_variances = field["prior_variances"].vector<Real>(layout.groups(), not_negative);
@@ -37,16 +40,20 @@ TermModel<Real> read_term_model(const Field& field, const std::vector<Input>& in
 }
 
 inline Json write_input(const Input& input) {
-  return {{"name", name(input.name)}, {"kind", to_string(input.kind)}, {"levels", names(input.levels)}};
+  return {
+      {"name", name(input.name)}, {"kind", to_string(input.kind)}, {"levels", names(input.levels)}};
 }
 
 inline Input read_input(const Field& field) {
-  return {field["name"].name(), field["kind"].one_of({InputKind::number, InputKind::category, InputKind::date}), field["levels"].names()};
+  return {field["name"].name(),
+          field["kind"].one_of({InputKind::number, InputKind::category, InputKind::date}),
+          field["levels"].names()};
 }
 
 template <class Real>
 Json write_noise(const NoiseModel<Real>& noise) {
-  Json out{{"squared_scale", number(noise.variance)}, {"degrees_of_freedom", number(noise.freedom)}};
+  Json out{{"squared_scale", number(noise.variance)},
+           {"degrees_of_freedom", number(noise.freedom)}};
   if (!noise.spread) return out;
   Json& spread = out["spread"];
   write_term_model(*noise.spread, spread);
@@ -57,15 +64,19 @@ Json write_noise(const NoiseModel<Real>& noise) {
 }
 
 template <class Real>
-NoiseModel<Real> read_noise(const Field& field, const std::vector<Input>& inputs, const LoadOptions& options) {
+NoiseModel<Real> read_noise(const Field& field, const std::vector<Input>& inputs,
+                            const LoadOptions& options) {
   constexpr Domain above_two{"a number above 2", 2, true, true};
-  NoiseModel<Real> noise{field["squared_scale"].number<Real>(not_negative), field["degrees_of_freedom"].number<double>(above_two)};
+  NoiseModel<Real> noise{field["squared_scale"].number<Real>(not_negative),
+                         field["degrees_of_freedom"].number<double>(above_two)};
   if (!field.has("spread")) return noise;
   const Field spread = field["spread"];
-  noise.spread = std::make_shared<const TermModel<Real>>(read_term_model<Real>(spread, inputs, nullptr, options));
+  noise.spread = std::make_shared<const TermModel<Real>>(
+      read_term_model<Real>(spread, inputs, nullptr, options));
   noise.offset = spread["offset"].number<Real>();
   noise.lowest = spread["lowest"].number<Real>();
-  noise.highest = spread["highest"].number<Real>({"a finite number, at least the lowest", noise.lowest, false, false});
+  noise.highest = spread["highest"].number<Real>(
+      {"a finite number, at least the lowest", noise.lowest, false, false});
   return noise;
 }
 
@@ -93,14 +104,20 @@ struct Format<AdditiveModel<T>> {
     write_signatures(state.fixed_columns, out);
   }
 
-  static AdditiveModel<Scalar> read(const Field& document, const AnyBasis<Scalar>* given, const LoadOptions& options) {
+  static AdditiveModel<Scalar> read(const Field& document, const AnyBasis<Scalar>* given,
+                                    const LoadOptions& options) {
     std::vector<Input> inputs;
-    for (Index j = 0; j < document["inputs"].size(); ++j) inputs.push_back(read_input(document["inputs"].at(j)));
+    for (Index j = 0; j < document["inputs"].size(); ++j)
+      inputs.push_back(read_input(document["inputs"].at(j)));
     if (inputs.empty()) document["inputs"].refuse("must not be empty");
     const AnyBasis<double>* own = nullptr;
     if constexpr (std::is_same_v<Scalar, double>) own = given;
-    AdditiveState<Real> state{read_term_model<Real>(document, inputs, own, options), {}, inputs, document["formula"].name(),
-                              document["notes"].names(), document["discounted_rows"].indices()};
+    AdditiveState<Real> state{read_term_model<Real>(document, inputs, own, options),
+                              {},
+                              inputs,
+                              document["formula"].name(),
+                              document["notes"].names(),
+                              document["discounted_rows"].indices()};
     state.noise = read_noise<Real>(document["noise"], state.noise_inputs(), options);
     state.mean.gaussian.noise_variance = state.noise.variance;
     state.log_evidence = document["log_evidence"].number<Real>(extended);
@@ -108,7 +125,8 @@ struct Format<AdditiveModel<T>> {
     state.termination = read_termination(document["termination"]);
     state.iterations = document["iterations"].whole<int>(0);
     state.rows = document["rows"].whole<std::int64_t>(1);
-    state.observations = {Intercept::flat, document["count"].number<double>(positive), document["fingerprint"].number<double>(not_negative)};
+    state.observations = {Intercept::flat, document["count"].number<double>(positive),
+                          document["fingerprint"].number<double>(not_negative)};
     state.fixed_columns = read_signatures(document);
     return Access::make<AdditiveModel<Scalar>>(std::move(state));
   }

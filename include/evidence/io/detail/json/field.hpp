@@ -39,6 +39,21 @@ inline Json number(long double value) {
   return text.str();
 }
 
+/// JSON strings are UTF-8, so a name in another encoding is kept as an array of its bytes.
+inline Json name(const std::string& text) {
+  const auto dumped = [&](Json::error_handler_t handler) {
+    return Json(text).dump(-1, ' ', false, handler);
+  };
+  if (dumped(Json::error_handler_t::ignore) == dumped(Json::error_handler_t::replace)) return text;
+  return std::vector<unsigned char>(text.begin(), text.end());
+}
+
+inline Json names(const std::vector<std::string>& texts) {
+  Json list = Json::array();
+  for (const std::string& text : texts) list.push_back(name(text));
+  return list;
+}
+
 /// The first `count` entries of one row.
 template <class Real>
 Json row_of(const View<Real>& values, Index row, Index count) {
@@ -109,7 +124,7 @@ class Field {
         make, [&](const InvalidArgument& error) { refuse("is invalid: ", error.what()); });
   }
 
-  bool has(const char* name) const { return value_->contains(name); }
+  bool has(const char* key) const { return value_->contains(key); }
 
   Field operator[](const char* name) const {
     if (!value_->is_object()) must_be("an object");
@@ -139,6 +154,20 @@ class Field {
   std::string text() const {
     if (!value_->is_string()) must_be("a string");
     return value_->get<std::string>();
+  }
+
+  /// As `json::name` writes it.
+  std::string name() const {
+    if (!value_->is_array()) return text();
+    std::string bytes;
+    for (const Index byte : indices(255)) bytes += static_cast<char>(byte);
+    return bytes;
+  }
+
+  std::vector<std::string> names() const {
+    std::vector<std::string> all;
+    for (Index i = 0; i < size(); ++i) all.push_back(at(i).name());
+    return all;
   }
 
   /// The choice whose `to_string` this is.

@@ -4,6 +4,7 @@
 
 #include <evidence/io/detail/json/spectrum.hpp>
 #include <evidence/posterior/detail/gaussian.hpp>
+#include <evidence/posterior/detail/score.hpp>
 
 #include <cstddef>
 #include <memory>
@@ -99,6 +100,24 @@ Gaussian<Real> read_gaussian(const Field& document, Index size, const LoadOption
     gaussian.constants.push_back({column, constant["prior_deviation"].number<Real>(not_negative)});
   }
   return gaussian;
+}
+
+inline void write_signatures(const std::vector<ColumnSignature>& columns, Json& out) {
+  for (const ColumnSignature& column : columns) {
+    out["unpenalized_columns"].push_back(
+        {{"norm", number(column.norm)}, {"correlation", number(column.correlation)}});
+  }
+}
+
+inline std::vector<ColumnSignature> read_signatures(const Field& document) {
+  std::vector<ColumnSignature> columns;
+  if (!document.has("unpenalized_columns")) return columns;
+  const Field list = document["unpenalized_columns"];
+  for (Index i = 0; i < list.size(); ++i) {
+    columns.push_back({list.at(i)["norm"].number<double>(extended_not_negative),
+                       list.at(i)["correlation"].number<double>()});
+  }
+  return columns;
 }
 
 }  // namespace evidence::detail::json

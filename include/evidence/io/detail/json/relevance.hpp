@@ -40,10 +40,7 @@ void write_fit(const RelevanceFit<Real>& fit, Json& out) {
   out["count"] = number(fit.count);
   out["fingerprint"] = number(fit.fingerprint);
   write_gaussian(fit.weights, out);
-  for (const ColumnSignature& column : fit.unpenalized) {
-    out["unpenalized_columns"].push_back(
-        {{"norm", number(column.norm)}, {"correlation", number(column.correlation)}});
-  }
+  write_signatures(fit.unpenalized, out);
   Json& result = out["result"];
   result["alphas"] = numbers(fit.alphas);
   result["gammas"] = numbers(fit.gammas);
@@ -82,12 +79,7 @@ RelevanceFit<Real> read_fit(const Field& document, Index size, const LoadOptions
   fit.weights = read_gaussian<Real>(document, size, options);
   fit.weights.noise_variance = 1 / fit.beta;
   check_active(document["covariance"], fit.alphas, fit.weights);
-  if (!document.has("unpenalized_columns")) return fit;
-  const Field columns = document["unpenalized_columns"];
-  for (Index i = 0; i < columns.size(); ++i) {
-    fit.unpenalized.push_back({columns.at(i)["norm"].number<double>(extended_not_negative),
-                               columns.at(i)["correlation"].number<double>()});
-  }
+  fit.unpenalized = read_signatures(document);
   return fit;
 }
 

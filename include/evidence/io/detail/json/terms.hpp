@@ -28,10 +28,13 @@ template <class Real>
 void write_laid(const LaidMargin<Real>& margin, Json& out) {
   for (const Axis<Real>& axis : margin.axes) {
     out["axes"].push_back(axis.values.size() == 0
-        ? Json{{"origin", number(axis.origin)}, {"scale", number(axis.scale)}}
-        : Json{{"values", numbers(axis.values)}, {"ranks", numbers(axis.ranks)}, {"clamped", axis.is_clamped}});
+                              ? Json{{"origin", number(axis.origin)}, {"scale", number(axis.scale)}}
+                              : Json{{"values", numbers(axis.values)},
+                                     {"ranks", numbers(axis.ranks)},
+                                     {"clamped", axis.is_clamped}});
   }
-  for (const auto& part : margin.parts) out["parts"].push_back({{"name", part.name}, {"columns", part.width}});
+  for (const auto& part : margin.parts)
+    out["parts"].push_back({{"name", part.name}, {"columns", part.width}});
   if (margin.is_spline()) out["knots"] = numbers(margin.spline.knots());
   if (margin.transform.size() > 0) out["transform"] = rows_of(view_of(margin.transform));
   if (margin.offsets.size() > 0) out["offsets"] = numbers(margin.offsets);
@@ -45,7 +48,10 @@ Json write_term(const LaidTerm<Real>& term) {
   Json out;
   auto laid = term.margins.begin();
   for (const Margin& margin : term.asked) {
-    Json one{{"kind", to_string(margin.kind)}, {"inputs", margin.inputs}, {"size", margin.size}, {"ranks", margin.ranks}};
+    Json one{{"kind", to_string(margin.kind)},
+             {"inputs", margin.inputs},
+             {"size", margin.size},
+             {"ranks", margin.ranks}};
     if (margin.kind == TermKind::periodic) {
       one["period"] = number(margin.period);
       one["calendar"] = margin.is_calendar_period;
@@ -85,7 +91,8 @@ class TermReader {
   LaidTerm<Real> term(const Field& field) {
     LaidTerm<Real> laid;
     const Field list = field["margins"];
-    if (list.size() < 1 || list.size() > Index{max_product_depth}) list.refuse("must have from 1 to ", max_product_depth, " entries");
+    if (list.size() < 1 || list.size() > Index{max_product_depth})
+      list.refuse("must have from 1 to ", max_product_depth, " entries");
     double columns = 1;
     for (Index m = 0; m < list.size(); ++m) {
       laid.asked.push_back(asked(list.at(m)));
@@ -96,7 +103,8 @@ class TermReader {
     laid.label = term_text(laid.asked, inputs_, false);
     laid.factors = factors_of(laid.asked);
     if (!laid.factors.empty()) laid.cells = cells(field["cells"], count_of(laid.factors));
-    if (columns * static_cast<double>(laid.cell_count()) > static_cast<double>(room_)) field.refuse("has more columns than there are weights");
+    if (columns * static_cast<double>(laid.cell_count()) > static_cast<double>(room_))
+      field.refuse("has more columns than there are weights");
     laid.multiply_parts();
     return laid;
   }
@@ -104,15 +112,20 @@ class TermReader {
   static Matrix<Real> cells(const Field& field, Index factors) {
     if (field.size() == 0) field.refuse("must not be empty");
     const Matrix<Real> rows = field.matrix<Real>(field.size(), factors);
-    Matrix<Real> found = tabulate(factors, rows.rows(), [&](Index k, Index c) { return rows(c, k); });
-    for (const Real* cell = found.data() + factors; cell != found.data() + found.size(); cell += factors) {
-      if (!std::lexicographical_compare(cell - factors, cell, cell, cell + factors)) field.refuse("must ascend");
+    Matrix<Real> found =
+        tabulate(factors, rows.rows(), [&](Index k, Index c) { return rows(c, k); });
+    for (const Real* cell = found.data() + factors; cell != found.data() + found.size();
+         cell += factors) {
+      if (!std::lexicographical_compare(cell - factors, cell, cell, cell + factors))
+        field.refuse("must ascend");
     }
     return found;
   }
 
   Margin asked(const Field& field) {
-    Margin margin{field["kind"].one_of({TermKind::fixed, TermKind::linear, TermKind::factor, TermKind::smooth, TermKind::periodic, TermKind::walk, TermKind::surface, TermKind::basis}),
+    Margin margin{field["kind"].one_of({TermKind::fixed, TermKind::linear, TermKind::factor,
+                                        TermKind::smooth, TermKind::periodic, TermKind::walk,
+                                        TermKind::surface, TermKind::basis}),
                   field["inputs"].indices(), field["size"].whole<Index>(0)};
     margin.ranks = field["ranks"].flag();
     if (margin.kind == TermKind::periodic) {
@@ -136,13 +149,15 @@ class TermReader {
       field.refuse("is a second basis of the program's own, but only one can be passed to load");
     }
     OwnBasis<double> own{read_basis<double>(field["basis"], size, is_given ? given_ : nullptr), {}};
-    if (own.basis.input_size() != count_of(margin.inputs)) field["inputs"].refuse("must have an entry for each input of the basis");
+    if (own.basis.input_size() != count_of(margin.inputs))
+      field["inputs"].refuse("must have an entry for each input of the basis");
     if (field.has("penalty")) own.penalty = field["penalty"].matrix<double>(size, size);
     margin.own = std::make_shared<const OwnBasis<double>>(std::move(own));
   }
 
   static Axis<Real> axis(const Field& field) {
-    if (!field.has("values")) return {field["origin"].number<Real>(), field["scale"].number<Real>()};
+    if (!field.has("values"))
+      return {field["origin"].number<Real>(), field["scale"].number<Real>()};
     const Vector<Real> values = read_ascending<Real>(field["values"]);
     return {0, 1, values, field["ranks"].vector<Real>(values.size()), field["clamped"].flag()};
   }
@@ -152,11 +167,15 @@ class TermReader {
     const Index inputs = count_of(of.inputs);
     field["axes"].require_size(inputs);
     for (Index k = 0; k < inputs; ++k) laid.axes.push_back(axis(field["axes"].at(k)));
-    const bool is_spline = (of.kind == TermKind::smooth || of.kind == TermKind::walk) && field.has("knots");
+    const bool is_spline =
+        (of.kind == TermKind::smooth || of.kind == TermKind::walk) && field.has("knots");
     const Field parts = field["parts"];
-    parts.require_size(is_spline && of.kind == TermKind::smooth ? 2 : of.own && parts.size() == 2 ? 2 : 1);
+    parts.require_size(is_spline && of.kind == TermKind::smooth ? 2
+                       : of.own && parts.size() == 2            ? 2
+                                                                : 1);
     for (Index p = 0; p < parts.size(); ++p) {
-      laid.parts.push_back({parts.at(p)["name"].text(), p == 0 ? 0 : laid.columns(), parts.at(p)["columns"].whole<Index>(1, room_)});
+      laid.parts.push_back({parts.at(p)["name"].text(), p == 0 ? 0 : laid.columns(),
+                            parts.at(p)["columns"].whole<Index>(1, room_)});
     }
     const Index columns = laid.columns();
     Index functions = inputs;
@@ -173,7 +192,8 @@ class TermReader {
       functions = own_basis<Real>(of).basis.size();
     }
     if (functions != columns) parts.refuse("has ", columns, " columns, but must have ", functions);
-    if (of.kind == TermKind::surface || (of.own && field.has("transform"))) laid.transform = field["transform"].matrix<Real>(columns, columns);
+    if (of.kind == TermKind::surface || (of.own && field.has("transform")))
+      laid.transform = field["transform"].matrix<Real>(columns, columns);
     if (!is_spline && !is_slope(of.kind)) laid.offsets = field["offsets"].vector<Real>(columns);
     return laid;
   }
