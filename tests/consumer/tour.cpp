@@ -12,6 +12,7 @@
 #include <atomic>
 #include <cmath>
 #include <cstdlib>
+#include <fstream>
 #include <iostream>
 #include <limits>
 #include <string>
@@ -47,8 +48,15 @@ int threads_used(int threads) {
   });
   ev::FitOptions options;
   options.threads = threads;
-  ev::fit(basis, scattered(20000, 50), scattered(20000, 1), options);
-  return used;
+  const Eigen::MatrixXd x = scattered(10000, 50);
+  ev::fit(basis, x, scattered(10000, 1), options).predict(x);
+  // OpenMP's threads outlive the work.
+  std::ifstream status("/proc/self/status");
+  int alive = 1;
+  for (std::string word; status >> word;) {
+    if (word == "Threads:") status >> alive;
+  }
+  return used + alive - 1;
 }
 
 }  // namespace
@@ -89,6 +97,20 @@ int main(int argc, char** argv) {
   exact.search.fixed_alpha = 1;
   exact.search.fixed_beta = 1e10;
   expect("a wide fit", ev::fit(wide, t.head(10), exact).predict(wide).mean()(5), t(5), 1e-6);
+
+#if EVIDENCE_EXCEPTIONS
+  exact.memory_limit = 4'000'000;
+  const auto limited = ev::fit(scattered(10, 1000), t.head(10), exact);
+  int refusals = 0;
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    try {
+      limited.posterior().covariance();
+    } catch (const ev::InvalidArgument&) {
+      ++refusals;
+    }
+  }
+  expect("the number of refusals of a large covariance", refusals, 2, 0);
+#endif
 
   expect("a prediction under ARD", ev::fit_ard(x, t).predict(x).mean()(5), t(5), 0.02);
   const auto grouped = ev::fit_groups(x, t, {{"first", {0}}});
