@@ -47,6 +47,8 @@ Real estimate_error(const Surface<Real>& surface, Real ratio) {
   return data.gram_error + directions + std::sqrt(moved / energy);
 }
 
+EVIDENCE_ENTRY_POINT(Outcome<double> search(const Objective<double>&, const EvidenceOptions&));
+
 }  // namespace detail
 
 /// Sets alpha and beta by maximising the evidence (PRML 3.5.2) over a cached spectrum. A step

@@ -55,13 +55,7 @@ class Accumulator {
                     [&](Index i, Index j) { return upper(std::min(i, j), std::max(i, j)); });
   }
 
-  void add(const Block<T>& block) {
-    if (form_ == Form::gram) {
-      run_kernel<GramKernel, T>(&block, room_.data(), square_.data(), square_.rows());
-    } else if constexpr (std::is_same_v<T, Real>) {
-      run_kernel<HouseholderKernel, T>(&block, room_.data(), square_.data(), square_.rows());
-    }
-  }
+  void add(const Block<T>& block);
 
   /// Adds the share that `part` of `parts` has in the rows x_ij * scale_j * row_scale_i.
   void add(const View<T>& rows, const Vector<T>& scale, const T* row_scale = nullptr,
@@ -123,5 +117,17 @@ Matrix<Real> gram_of(const View<Real>& rows, const Real* row_scale, int allowed_
   };
   return accumulate<Real>(Form::gram, rows.cols, threads, fill).symmetric();
 }
+
+template <class T>
+void Accumulator<T>::add(const Block<T>& block) {
+  if (form_ == Form::gram) {
+    run_kernel<GramKernel, T>(&block, room_.data(), square_.data(), square_.rows());
+  } else if constexpr (std::is_same_v<T, Real>) {
+    run_kernel<HouseholderKernel, T>(&block, room_.data(), square_.data(), square_.rows());
+  }
+}
+
+EVIDENCE_ENTRY_POINT(void Accumulator<double>::add(const Block<double>&));
+EVIDENCE_ENTRY_POINT(Matrix<double> gram_of(const View<double>&, const double*, int));
 
 }  // namespace evidence::detail

@@ -38,4 +38,6 @@ Matrix<Real> product_of(const View<Real>& a, const View<Real>& b, int allowed_th
   return result;
 }
 
+EVIDENCE_ENTRY_POINT(Matrix<double> product_of(const View<double>&, const View<double>&, int));
+
 }  // namespace evidence::detail

@@ -38,14 +38,7 @@ Vector<Real> pick(const Vector<Real>& values, const std::vector<Index>& indices)
 template <class Real>
 class SymmetricEigen {
  public:
-  explicit SymmetricEigen(const Matrix<Real>& matrix)
-      : size_(matrix.rows()), reflections_(padded(size_), padded(size_)), values_(size_) {
-    reflections_.set_zero();
-    view_of(matrix).copy_to(reflections_.data(), reflections_.rows());
-    diagonalise(tridiagonalise());
-    order_ = descending_order(values_);
-    values_ = pick(values_, order_);
-  }
+  explicit SymmetricEigen(const Matrix<Real>& matrix);
 
   /// Descending.
   const Vector<Real>& values() const { return values_; }
@@ -87,30 +80,7 @@ class SymmetricEigen {
   }
 
  private:
-  void transform(Matrix<Real>& x, bool inverse, int allowed_threads) const {
-    const OrthogonalFactors<Real> factors{reflections_.data(), reflections_.rows(), size_,
-                                          rotations_.data(), static_cast<Index>(rotations_.size())};
-    const Index strips = (x.rows() + strip_rows - 1) / strip_rows;
-    const Index threads =
-        std::min(strips, threads_for(allowed_threads, 8 * static_cast<double>(x.size() * size_)));
-    in_parallel(threads, [&](Index part) {
-      AlignedMatrix<Real> strip(strip_rows, size_);
-      for (Index index = part; index < strips; index += threads) {
-        const Index first = index * strip_rows;
-        const Index rows = std::min(strip_rows, x.rows() - first);
-        if (rows < strip_rows) strip.set_zero();
-        for (Index j = 0; j < size_; ++j) {
-          std::copy_n(&x(first, j), rows, &strip(0, inverse ? position(j) : j));
-        }
-        if (!inverse) run_kernel<ReflectStripKernel, Real>(strip.data(), factors, inverse);
-        run_kernel<RotateStripKernel, Real>(strip.data(), factors, inverse);
-        if (inverse) run_kernel<ReflectStripKernel, Real>(strip.data(), factors, inverse);
-        for (Index j = 0; j < size_; ++j) {
-          std::copy_n(&strip(0, inverse ? j : position(j)), rows, &x(first, j));
-        }
-      }
-    });
-  }
+  void transform(Matrix<Real>& x, bool inverse, int allowed_threads) const;
 
   Index position(Index i) const { return order_[static_cast<std::size_t>(i)]; }
 
@@ -218,5 +188,44 @@ class SymmetricEigen {
   Vector<Real> values_;
   std::vector<Index> order_;
 };
+
+template <class Real>
+SymmetricEigen<Real>::SymmetricEigen(const Matrix<Real>& matrix)
+    : size_(matrix.rows()), reflections_(padded(size_), padded(size_)), values_(size_) {
+  reflections_.set_zero();
+  view_of(matrix).copy_to(reflections_.data(), reflections_.rows());
+  diagonalise(tridiagonalise());
+  order_ = descending_order(values_);
+  values_ = pick(values_, order_);
+}
+
+template <class Real>
+void SymmetricEigen<Real>::transform(Matrix<Real>& x, bool inverse, int allowed_threads) const {
+  const OrthogonalFactors<Real> factors{reflections_.data(), reflections_.rows(), size_,
+                                        rotations_.data(), static_cast<Index>(rotations_.size())};
+  const Index strips = (x.rows() + strip_rows - 1) / strip_rows;
+  const Index threads =
+      std::min(strips, threads_for(allowed_threads, 8 * static_cast<double>(x.size() * size_)));
+  in_parallel(threads, [&](Index part) {
+    AlignedMatrix<Real> strip(strip_rows, size_);
+    for (Index index = part; index < strips; index += threads) {
+      const Index first = index * strip_rows;
+      const Index rows = std::min(strip_rows, x.rows() - first);
+      if (rows < strip_rows) strip.set_zero();
+      for (Index j = 0; j < size_; ++j) {
+        std::copy_n(&x(first, j), rows, &strip(0, inverse ? position(j) : j));
+      }
+      if (!inverse) run_kernel<ReflectStripKernel, Real>(strip.data(), factors, inverse);
+      run_kernel<RotateStripKernel, Real>(strip.data(), factors, inverse);
+      if (inverse) run_kernel<ReflectStripKernel, Real>(strip.data(), factors, inverse);
+      for (Index j = 0; j < size_; ++j) {
+        std::copy_n(&strip(0, inverse ? j : position(j)), rows, &x(first, j));
+      }
+    }
+  });
+}
+
+EVIDENCE_ENTRY_POINT(SymmetricEigen<double>::SymmetricEigen(const Matrix<double>&));
+EVIDENCE_ENTRY_POINT(void SymmetricEigen<double>::transform(Matrix<double>&, bool, int) const);
 
 }  // namespace evidence::detail

@@ -29,25 +29,7 @@ class Decomposer {
 
   /// With `may_give_up`, a Gram summary that is not accurate enough, even with `reread`, gives
   /// nothing, and the caller makes a factor. Without it, the result carries its estimated error.
-  std::optional<Decomposition<Real>> run(bool may_give_up, const Reread<Real>& reread = {}) && {
-    const Solver solver = problem_.solver;
-    const bool has_factor = problem_.scatter.has_factor();
-    if (solver == Solver::careful && !has_factor) {
-      fail("Solver::careful needs statistics that were not made with Solver::fast");
-    }
-    // Jacobi's method takes about a millisecond on a factor this narrow.
-    const bool is_small_factor = has_factor && problem_.scatter.cols() <= 64;
-    const bool try_gram =
-        solver == Solver::fast || (solver == Solver::automatic && !is_small_factor);
-    const bool must_answer = solver == Solver::fast || (!has_factor && !may_give_up);
-    if (!try_gram || !through_gram(must_answer, reread)) {
-      if (!has_factor) return std::nullopt;
-      decompose_carefully(problem_);
-    }
-    Decomposition<Real>& result = problem_.result;
-    for (Target<Real>& target : result.targets) result.remove_rounding(target, problem_.norms);
-    return std::move(result);
-  }
+  std::optional<Decomposition<Real>> run(bool may_give_up, const Reread<Real>& reread = {}) &&;
 
  private:
   bool through_gram(bool must_answer, const Reread<Real>& reread) {
@@ -71,5 +53,29 @@ class Decomposer {
 
   ScaledProblem<Real> problem_;
 };
+
+template <class Real>
+std::optional<Decomposition<Real>> Decomposer<Real>::run(bool may_give_up,
+                                                         const Reread<Real>& reread) && {
+  const Solver solver = problem_.solver;
+  const bool has_factor = problem_.scatter.has_factor();
+  if (solver == Solver::careful && !has_factor) {
+    fail("Solver::careful needs statistics that were not made with Solver::fast");
+  }
+  // Jacobi's method takes about a millisecond on a factor this narrow.
+  const bool is_small_factor = has_factor && problem_.scatter.cols() <= 64;
+  const bool try_gram = solver == Solver::fast || (solver == Solver::automatic && !is_small_factor);
+  const bool must_answer = solver == Solver::fast || (!has_factor && !may_give_up);
+  if (!try_gram || !through_gram(must_answer, reread)) {
+    if (!has_factor) return std::nullopt;
+    decompose_carefully(problem_);
+  }
+  Decomposition<Real>& result = problem_.result;
+  for (Target<Real>& target : result.targets) result.remove_rounding(target, problem_.norms);
+  return std::move(result);
+}
+
+EVIDENCE_ENTRY_POINT(
+    std::optional<Decomposition<double>> Decomposer<double>::run(bool, const Reread<double>&) &&);
 
 }  // namespace evidence::detail

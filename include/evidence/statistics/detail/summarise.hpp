@@ -153,4 +153,6 @@ Summary<Work<Scalar>> summarise(const RowSource<Scalar>& source, const Statistic
   return all;
 }
 
+EVIDENCE_ENTRY_POINT(Summary<double> summarise(Rows<double>, const StatisticsOptions&));
+
 }  // namespace evidence::detail
