@@ -62,6 +62,14 @@ TEST_CASE("a sparse matrix of either order gives the dense fit") {
                    ev::fit(p.x, p.t, options, weights), p.x.topRows(5)) < 1e-9);
 }
 
+TEST_CASE("a well-conditioned sparse design of many columns needs only its Gram matrix") {
+  const Problem p = scattered(16, 300, 40);
+  const ev::Precisions weights(weights_with_zeros(300));
+  const auto sparse = ev::fit(ByColumns(p.x.sparseView()), p.t, weights);
+  CHECK(sparse.spectrum().solver() == ev::Solver::fast);
+  CHECK(difference(sparse, ev::fit(p.x, p.t, weights), p.x.topRows(5)) < 1e-10);
+}
+
 TEST_CASE("sparse rows keep the digits that a Gram matrix loses") {
   Problem p = one_hot(4, 400, 1e-9);
   on_each_instruction_set([&](int /*set*/) {

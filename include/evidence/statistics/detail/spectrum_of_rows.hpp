@@ -40,6 +40,13 @@ bool looks_mostly_dependent(Design<Scalar> design) {
   return 3 * (varying - factor.rows.cols()) > cols;
 }
 
+/// Whether the M^3 steps of factoring sparse rows cost less than a pass over them. Such rows are
+/// mostly indicators or splines, which are dependent, so a Gram pass would be wasted.
+template <class Scalar>
+bool is_cheap_to_factor(const Design<Scalar>& design) {
+  return std::pow(static_cast<double>(design.cols()), 3) < 100 * static_cast<double>(design.rows());
+}
+
 /// The Gram pass first, then the rows again for what that leaves unresolved, and QR if need be.
 template <class Scalar>
 Spectrum<Scalar> spectrum_of(const RowSource<Scalar>& rows, FrameOptions options, int threads,
@@ -50,8 +57,8 @@ Spectrum<Scalar> spectrum_of(const RowSource<Scalar>& rows, FrameOptions options
   if (rows.is_in_memory()) {
     rows.for_each_batch([&](const Rows<Scalar>& all) {
       is_sparse = all.design.is_sparse();
-      if (options.solver != Solver::automatic || is_sparse) return;
-      skip_gram = looks_mostly_dependent(all.design);
+      if (options.solver != Solver::automatic) return;
+      skip_gram = is_sparse ? is_cheap_to_factor(all.design) : looks_mostly_dependent(all.design);
     });
   }
   // Sparse rows make a factor for less than a dense pass would cost.
