@@ -122,6 +122,9 @@ int main(int argc, char** argv) {
   expect("a curve", curve.predict_one(0.5).mean(), std::sin(1.5), 0.02);
   const auto sparse = ev::fit_rvm(ev::GaussianKernel{0.4}, x.col(0), wave);
   expect("a sparse curve", sparse.predict_one(0.5).mean(), std::sin(1.5), 0.02);
+  const auto smooth = ev::fit_additive({ev::smooth(0)}, x.col(0), wave);
+  std::cout << smooth;
+  expect("a smooth curve", smooth.predict(x.col(0)).interval(0.5).lower()(5), wave(5), 0.03);
 
 #ifdef TOUR_SAVES
   ev::save("tour.json", curve);

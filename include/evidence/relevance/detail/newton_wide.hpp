@@ -221,10 +221,9 @@ Vector<Real> sweep_groups(const WideProblem<Real>& problem, Vector<Real> ratios,
     Matrix<Real> white = point->whiten(problem, problem.start(g), problem.start(g + 1));
     white.conservativeResize(Eigen::NoChange, problem.width(g) + 1);
     std::copy_n(point->target.data(), white.rows(), &white(0, problem.width(g)));
-    const GroupProblem<Real> alone{
-        {Form::gram, gram_of<Real>(view_of(white), nullptr, problem.threads)},
-        {0, problem.width(g)},
-        problem.cost};
+    CrossProducts<Real> products{Form::gram,
+                                 gram_of<Real>(view_of(white), nullptr, problem.threads)};
+    const GroupProblem<Real> alone{std::move(products), {0, problem.width(g)}, problem.cost};
     ratios(g) = OneGroup<Real>(alone, 0).best_ratio(0);
     if (ratios(g) > 0) point.reset();
   }

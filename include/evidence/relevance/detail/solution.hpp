@@ -96,7 +96,7 @@ class StepCounter {
   const RelevanceOptions& options_;
   int steps_ = 0;
   int earlier_steps_ = 0;
-  double best_ = -infinity<double>;
+  double best_ = -HUGE_VAL;
   std::optional<Termination> interruption_;
 };
 
