@@ -221,6 +221,13 @@ TEST_CASE("The N x N form finds a few exact or nearly exact groups", "[groups]")
   CHECK((model.log_evidence() == HUGE_VAL) == (noise == 0));
 }
 
+TEST_CASE("A group's far peak is found among columns in mixed units", "[groups]") {
+  Problem data = sparse_problem(9, 20, 9, 1e-4);
+  for (const Index j : {0, 1, 2}) data.x.col(j) *= 1e-9;
+  const Model model = ev::fit_groups(data.x, data.t, {{"mixed", {0, 1, 2, 3}}, {"b", {4, 5}}});
+  CHECK_THAT(1 / std::sqrt(model.beta()), WithinRel(1e-4, 0.5));
+}
+
 TEST_CASE("Correlated groups reach the highest peak that a dense optimiser finds", "[groups]") {
   for (int seed = 0; seed < 6; ++seed) {
     CAPTURE(seed);

@@ -40,13 +40,15 @@ class ArdFit {
 
   RelevanceFit<Real> run() && {
     Attempt plain = attempt(options_.threshold);
-    // Given a choice of columns, some set that takes most of the rows fits by chance.
-    const bool takes_most = width_ > Real{1.1} && plain.fit.gammas.sum() > Real{0.7} * freedom_;
-    const bool must_go = takes_most || (width_ >= 1 && plain.is_tuned_to_noise);
+    // Many weights picked from columns that still differ, as those of a random design or a narrow
+    // kernel do, are partly picked by chance. Past these limits, simulated intervals covered 75%.
+    const Real used = plain.fit.gammas.sum() / freedom_;
+    const bool is_by_chance =
+        plain.is_tuned_to_noise || (used > Real{0.25} && plain.novelty > (1 - used) / 2);
+    const bool must_go = width_ >= 1 && is_by_chance;
     // With twice as many columns as rows, even a peak far from interpolation has chance columns.
     // With under 0.8 as many, the least-squares residual keeps the noise in view.
-    const bool is_suspect =
-        must_go || width_ >= 2 || (width_ >= Real{0.8} && plain.is_tuned_to_noise);
+    const bool is_suspect = width_ >= 2 || (width_ >= Real{0.8} && is_by_chance);
     if (!is_suspect || !plain.may_fall_back || (!must_go && counter_.interruption())) {
       return std::move(plain.fit);
     }
@@ -71,6 +73,7 @@ class ArdFit {
   struct Attempt {
     RelevanceFit<Real> fit;
     Real log_evidence;  ///< in internal units
+    Real novelty;
     bool is_tuned_to_noise;
     bool may_fall_back;
   };
@@ -84,8 +87,8 @@ class ArdFit {
     if (!will_go && search.may_improve() && may_trail_one_alpha(search.merit())) {
       search.overtake(one_alpha());
     }
-    return {search.result(), search.best().scale.log_evidence(), is_overfitted(search.best()),
-            may_fall_back(search)};
+    return {search.result(), search.best().scale.log_evidence(), search.novelty(),
+            is_overfitted(search.best()), may_fall_back(search)};
   }
 
   /// Not if the caller chose the threshold or the noise, or there is none to speak of: fewer

@@ -9,6 +9,10 @@
 
 namespace evidence::detail {
 
+/// In units of the noise. A prior that is wider acts as a flat one, and its square could overflow.
+template <class Real>
+inline constexpr Real widest_deviation = 1 / (epsilon<Real> * epsilon<Real>);
+
 /// Once each column is multiplied by its weight's prior deviation, one alpha serves them all. This
 /// is the global search over that alpha and beta: the best common factor on all the deviations.
 template <class Real>

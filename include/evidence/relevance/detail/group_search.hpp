@@ -1,6 +1,6 @@
 #pragma once
 
-#include <evidence/relevance/detail/newton_wide.hpp>
+#include <evidence/relevance/detail/exact_sweep.hpp>
 #include <evidence/relevance/detail/solution.hpp>
 
 #include <algorithm>
@@ -44,7 +44,7 @@ class GroupSearch {
       GroupProblem<Real> groups = problem();
       // The N x N form is the quicker from here on. Below, the other's exact steps cost little.
       if (groups.products.target() > std::max<Index>(128, 3 * columns_.height() / 2)) {
-        search(WideProblem<Real>{std::move(groups)}, best);
+        search(WideProblem<Real>(std::move(groups)), best);
       } else {
         search(groups, best);
       }
@@ -121,7 +121,8 @@ class GroupSearch {
     return equal;
   }
 
-  /// Alternates Newton's search with the common factor, until the factor gains nothing.
+  /// Alternates Newton's search with the common factor, and then with exact steps in each group,
+  /// until they gain nothing.
   template <class Problem>
   void search(const Problem& problem, Solution<Real>& best) {
     using Point = typename Problem::Point;
@@ -131,7 +132,7 @@ class GroupSearch {
     const double side =
         std::is_same_v<Point, WidePoint<Real>> ? static_cast<double>(columns_.height()) : size;
     bool explores = static_cast<double>(problem.groups()) * side * side * size < 2e7;
-    for (Real gain = infinity<Real>; gain > options_.tolerance && counter_.may_step();) {
+    while (counter_.may_step()) {
       NewtonSearch<Real, Problem> newton(problem);
       newton.tolerance = static_cast<Real>(options_.tolerance);
       newton.stepped = [&](const Point& point) {
@@ -139,21 +140,33 @@ class GroupSearch {
         return counter_.may_step();
       };
       Point point = newton.run(tabulate(problem.groups(), [&](Index g) {
-        return squared(std::min(deviations_(g) * best.scale.factor(), 1 / epsilon<Real>));
+        return squared(std::min(deviations_(g) * best.scale.factor(), widest_deviation<Real>));
       }));
       if (std::exchange(explores, false)) point = newton.explore(std::move(point));
-      Vector<Real> deviations = square_roots(point.ratios);
-      Solution<Real> next = solve_exactly_if_possible(deviations);
-      const Real reached = next.scale.log_evidence();
-      gain = reached - best.scale.log_evidence();
-      if (!(gain >= -options_.tolerance)) return;
+      const Real gain = offer(point.ratios, best);
+      if (std::isinf(best.scale.log_evidence()) || counter_.interruption()) return;
+      // At the boundary of no noise, the factor gains the last few tolerances.
+      const Real by_factor = best.scale.log_evidence() - (point.log_evidence + offset);
+      const bool is_peak = newton.has_converged() && by_factor < 100 * options_.tolerance;
+      if (!is_peak && gain > options_.tolerance) continue;
+      ExactSweep<Real> sweep(likelihood_, point.ratios);
+      sweep.run(problem);
+      if (!sweep.has_moved() || !(offer(sweep.ratios(), best) > 100 * options_.tolerance)) return;
+      report(best.scale.log_evidence(), count_of(best.active));
+      if (std::isinf(best.scale.log_evidence())) return;
+    }
+  }
+
+  /// Takes the solution at these ratios unless it is worse, and returns its gain.
+  Real offer(const Vector<Real>& ratios, Solution<Real>& best) {
+    Vector<Real> deviations = square_roots(ratios);
+    Solution<Real> next = solve_exactly_if_possible(deviations);
+    const Real gain = next.scale.log_evidence() - best.scale.log_evidence();
+    if (gain >= -options_.tolerance) {
       best = std::move(next);
       deviations_ = deviations;
-      if (std::isinf(reached)) return;
-      // At the boundary of no noise, the factor gains the last few tolerances.
-      const Real by_factor = reached - (point.log_evidence + offset);
-      if (newton.has_converged() && by_factor < 100 * options_.tolerance) return;
     }
+    return gain;
   }
 
   /// If a few groups give the target exactly, Newton's search raises them until rounding stops it,

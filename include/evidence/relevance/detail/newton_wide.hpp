@@ -3,6 +3,7 @@
 // The problem of groups in its N x N form, for more columns than rows. The targets' covariance is
 // C / beta, with C = I + sum_g v_g K_g and K_g = Phi_g Phi_g', so a step costs N^2 M and not M^3.
 
+#include <evidence/detail/algebra/product.hpp>
 #include <evidence/relevance/detail/newton_search.hpp>
 
 #include <algorithm>
@@ -13,6 +14,36 @@
 
 namespace evidence::detail {
 
+/// Whether the squares W W' of these groups' columns take at most a few times their memory.
+inline bool are_squares_affordable(Index groups, Index height, Index columns) {
+  return groups * height <= 8 * columns;
+}
+
+/// For each matrix W, given as W', a column with the upper triangle of W W'. Entries off the
+/// diagonal are times sqrt 2, so that the inner product of two columns is the trace of a product.
+template <class Real>
+Matrix<Real> packed_squares(const std::vector<View<Real>>& transposes, int allowed_threads) {
+  const auto count = static_cast<Index>(transposes.size());
+  const View<Real>* transposed = transposes.data();
+  const Index size = transposed->cols;
+  Matrix<Real> packed(size * (size + 1) / 2, count);
+  const Index work = size * size * sum_over(count, [&](Index k) { return transposed[k].rows; });
+  const Index threads = std::min(count, threads_for(allowed_threads, static_cast<double>(work)));
+  in_parallel(threads, [&](Index part) {
+    Accumulator<Real> square(Form::gram, size);
+    for (Index k = part; k < count; k += threads) {
+      for (Index j = 0; j < size; ++j) std::fill_n(&square(0, j), j + 1, Real{0});
+      square.add(transposed[k], filled<Real>(size, 1));
+      for (Index j = 0; j < size; ++j) {
+        Real* column = &packed(j * (j + 1) / 2, k);
+        shift_and_scale<Real>(column, &square(0, j), j, 0, std::sqrt(Real{2}));
+        column[j] = square(j, j);
+      }
+    }
+  });
+  return packed;
+}
+
 template <class Real>
 struct WidePoint;
 
@@ -20,6 +51,16 @@ struct WidePoint;
 template <class Real>
 struct WideProblem : GroupProblem<Real> {
   using Point = WidePoint<Real>;
+
+  Matrix<Real> squares;  ///< the K_g, packed; empty if there are too many
+
+  explicit WideProblem(GroupProblem<Real> problem) : GroupProblem<Real>(std::move(problem)) {
+    if (!are_squares_affordable(this->groups(), height(), this->products.target())) return;
+    std::vector<View<Real>> groups;
+    for (Index g = 0; g < this->groups(); ++g)
+      groups.push_back(transposed(this->start(g), this->start(g + 1)));
+    squares = packed_squares(groups, this->threads);
+  }
 
   Index height() const { return this->products.matrix.rows(); }
 
@@ -40,8 +81,12 @@ struct WidePoint {
   WidePoint(const WideProblem<Real>& problem, Vector<Real> at) : ratios(std::move(at)) {
     const Index size = problem.height();
     factor.resize(size, size);
-    sum(problem, Form::gram).view().copy_to(factor);
-    // Cholesky's method is twice as quick, and serves unless a pivot cancels five digits.
+    if (problem.squares.size() > 0) {
+      sum_squares(problem.squares);
+    } else {
+      sum(problem, Form::gram).view().copy_to(factor);
+    }
+    // Cholesky's method is far quicker, and serves unless a pivot cancels five digits.
     partial_cholesky(factor, tabulate(size, [&](Index i) { return Real{1e-5} * factor(i, i); }));
     if (std::isinf(log_determinant())) {
       sum(problem, Form::triangle).view().transposed().copy_to(factor);
@@ -66,11 +111,34 @@ struct WidePoint {
     return white;
   }
 
+  /// Group g's white columns, and then the white target.
+  Matrix<Real> whiten_with_target(const WideProblem<Real>& problem, Index g) const {
+    Matrix<Real> white = whiten(problem, problem.start(g), problem.start(g + 1));
+    white.conservativeResize(Eigen::NoChange, problem.width(g) + 1);
+    std::copy_n(target.data(), white.rows(), &white(0, problem.width(g)));
+    return white;
+  }
+
  private:
   Real log_determinant() const {
     return 2 * sum_over(factor.rows(), [&](Index i) { return std::log(std::abs(factor(i, i))); });
   }
 
+  /// Puts C in `factor`.
+  void sum_squares(const Matrix<Real>& squares) {
+    factor.setZero();
+    for (Index j = 0; j < factor.cols(); ++j) {
+      for (Index g = 0; g < ratios.size(); ++g) {
+        if (ratios(g) == 0) continue;
+        const Real* column = &squares(j * (j + 1) / 2, g);
+        subtract_multiple(&factor(0, j), column, j, -ratios(g) / std::sqrt(Real{2}));
+        factor(j, j) += ratios(g) * column[j];
+      }
+      factor(j, j) += 1;
+    }
+  }
+
+  /// C, from the columns themselves.
   Accumulator<Real> sum(const WideProblem<Real>& problem, Form form) const {
     const Index size = problem.height();
     const Elimination<Real> active = problem.elimination(ratios);
@@ -87,33 +155,7 @@ struct WidePoint {
   }
 };
 
-/// tr(W_j W_j' W_k W_k') for each pair of these matrices, as the inner products of the squares W
-/// W'.
-template <class Real>
-Matrix<Real> traces_by_squares(const std::vector<Matrix<Real>>& whites, int allowed_threads) {
-  const auto count = static_cast<Index>(whites.size());
-  const Index size = whites.front().rows();
-  // Each square's upper triangle as a column, with the entries that stand for two times sqrt 2.
-  Matrix<Real> packed(size * (size + 1) / 2, count);
-  const Index threads = std::min(
-      count,
-      threads_for(allowed_threads, static_cast<double>(count * size * whites.front().size())));
-  in_parallel(threads, [&](Index part) {
-    Accumulator<Real> square(Form::gram, size);
-    for (Index k = part; k < count; k += threads) {
-      square.square().setZero();
-      square.add(view_of(whites.data()[k]).transposed(), filled<Real>(size, 1));
-      for (Index j = 0; j < size; ++j) {
-        Real* column = &packed(j * (j + 1) / 2, k);
-        shift_and_scale<Real>(column, &square(0, j), j, 0, std::sqrt(Real{2}));
-        column[j] = square(j, j);
-      }
-    }
-  });
-  return gram_of<Real>(view_of(packed), nullptr, allowed_threads);
-}
-
-/// The same in the upper triangle, as |W_j'W_k|^2.
+/// tr(W_j W_j' W_k W_k') = |W_j'W_k|^2 for each pair of these matrices, in the upper triangle.
 template <class Real>
 Matrix<Real> traces_by_overlaps(const std::vector<Matrix<Real>>& whites, Index columns) {
   const auto count = static_cast<Index>(whites.size());
@@ -129,7 +171,7 @@ Matrix<Real> traces_by_overlaps(const std::vector<Matrix<Real>>& whites, Index c
   const View<Real> rows = view_of(all).transposed();
   for_each_block(columns, 4 * product_rows, 0, 1, [&](Index first, Index size) {
     const Matrix<Real> overlaps = product_of<Real>(
-        rows.middle_rows(first, size), rows.middle_rows(first, columns - first).transposed());
+        rows.middle_rows(first, size), rows.middle_rows(first, columns - first).transposed(), 1);
     for (Index j = 0; j < overlaps.cols(); ++j) {
       for (Index i = 0; i < std::min(size, j + 1); ++i) {
         const bool stands_for_two = i < j && owner[first + i] == owner[first + j];
@@ -194,11 +236,15 @@ GroupDerivatives<Real> derivatives_at(const WideProblem<Real>& problem,
     local.gradient(j) = (local.gammas(j) - beta * sizes(j)) / 2;
   }
   // For M columns in G groups, the squares cost about N^2 (M + G^2 / 2), and the overlaps N M^2.
-  // The second test keeps the squares within a few times the columns' memory.
   const Index columns = sum_over(local.size(), [&](Index j) { return whites.data()[j].cols(); });
-  const Matrix<Real> traces = columns > 2 * height && local.size() * height <= 8 * columns
-                                  ? traces_by_squares(whites, problem.threads)
-                                  : traces_by_overlaps(whites, columns);
+  Matrix<Real> traces;
+  if (columns > 2 * height && are_squares_affordable(local.size(), height, columns)) {
+    std::vector<View<Real>> views;
+    for (const Matrix<Real>& white : whites) views.push_back(view_of(white).transposed());
+    traces = gram_of<Real>(view_of(packed_squares(views, problem.threads)), nullptr, 1);
+  } else {
+    traces = traces_by_overlaps(whites, columns);
+  }
   local.hessian = tabulate(local.size(), local.size(), [&](Index j, Index k) {
     return (j == k ? local.gradient(j) : 0) +
            beta * dot<Real>(&fitted(0, j), &fitted(0, k), height) +
@@ -218,9 +264,7 @@ Vector<Real> sweep_groups(const WideProblem<Real>& problem, Vector<Real> ratios,
   for (Index g = 0; g < problem.groups(); ++g) {
     if (ratios(g) > 0) continue;
     if (!point) point.emplace(problem, ratios);
-    Matrix<Real> white = point->whiten(problem, problem.start(g), problem.start(g + 1));
-    white.conservativeResize(Eigen::NoChange, problem.width(g) + 1);
-    std::copy_n(point->target.data(), white.rows(), &white(0, problem.width(g)));
+    const Matrix<Real> white = point->whiten_with_target(problem, g);
     CrossProducts<Real> products{Form::gram,
                                  gram_of<Real>(view_of(white), nullptr, problem.threads)};
     const GroupProblem<Real> alone{std::move(products), {0, problem.width(g)}, problem.cost};

@@ -43,6 +43,10 @@ class SequentialSearch {
   /// Whether the search ended because rounding passed for gain.
   bool is_limited_by_rounding() const { return is_limited_by_rounding_; }
 
+  /// The mean share of a pruned column that the best model leaves unexplained, S / |phi|^2. It is
+  /// near 0 for smooth kernels, and near 1 - gamma / n for unrelated columns.
+  Real novelty() const { return novelty_; }
+
   bool may_improve() const { return !counter_.interruption() && !std::isinf(merit()); }
 
   /// If `rival` is better, searches again from it: first from a few of its columns that span the
@@ -53,10 +57,8 @@ class SequentialSearch {
     if (!is_behind() || (std::isinf(mark) && !rival.scale.is_exact())) return;
     Vector<Real> all = filled<Real>(last_, 0);
     for (Index i = 0; i < count_of(rival.active); ++i) {
-      // A wider prior acts as a flat one, and its square could overflow.
-      const Real widest = 1 / squared(epsilon<Real>);
       all(item(rival.active, i)) =
-          squared(std::min(rival.deviations(i) * rival.scale.factor(), widest));
+          squared(std::min(rival.deviations(i) * rival.scale.factor(), widest_deviation<Real>));
     }
     // All that is left out has under a hundredth of the variance of one row's noise.
     cover(all, Real{0.01} / static_cast<Real>(rival.active.size()));
@@ -103,6 +105,14 @@ class SequentialSearch {
     is_limited_by_rounding_ = next.is_at_rounding || (!is_better && is_limited_by_rounding_);
     if (!is_better) return false;
     best_ = std::move(next.solution);
+    const auto is_pruned = [&](Index j) {
+      return white_.variances()(j) == 0 && columns_.norms(j) > 0;
+    };
+    novelty_ = sum_over(last_,
+                        [&](Index j) {
+                          return is_pruned(j) ? white_.sparsity(j) / squared(columns_.norms(j)) : 0;
+                        }) /
+               static_cast<Real>(std::max<Index>(columns_.frame.dimension() - active_count(), 1));
     return true;
   }
 
@@ -227,6 +237,7 @@ class SequentialSearch {
   std::optional<Solution<Real>> exact_;  ///< set once the span holds the target, which ends it all
   std::optional<Solution<Real>> best_;
   bool is_limited_by_rounding_ = false;
+  Real novelty_ = 0;
   Real log_evidence_ = 0;  ///< a running sum of the gains
 };
 
