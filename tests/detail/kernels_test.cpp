@@ -1,3 +1,4 @@
+#include <evidence/detail/algebra/product.hpp>
 #include <evidence/detail/simd/triples.hpp>
 
 #include "support/catch.hpp"
@@ -13,6 +14,12 @@ using ev::detail::view_of;
 using RowMajor = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 MatrixXd times(const MatrixXd& a, const MatrixXd& b) { return a.lazyProduct(b); }
+
+#if defined(__aarch64__) && defined(__linux__) && !defined(EVIDENCE_PORTABLE)
+TEST_CASE("Arm runs the NEON kernels") {
+  CHECK(ev::detail::active_instruction_set() == ev::detail::InstructionSet::neon);
+}
+#endif
 
 TEST_CASE("every instruction set accumulates B'B, in both forms and any layout") {
   const Index cols = GENERATE(1, 3, 8, 9, 13, 18, 33, 53);
@@ -86,7 +93,7 @@ TEST_CASE("every instruction set multiplies") {
   const Index depth = GENERATE(1, 5, 131);
   const Index cols = GENERATE(1, 8, 19);
   Random random(3);
-  const MatrixXd a = random.normal(2 * ev::detail::product_rows, depth);
+  const MatrixXd a = random.normal(GENERATE(1, 2, 7) * ev::detail::register_rows, depth);
   const MatrixXd b = random.normal(depth, cols);
   const RowMajor b_by_rows = b;
   on_each_instruction_set([&](int set) {
@@ -95,6 +102,9 @@ TEST_CASE("every instruction set multiplies") {
     ev::detail::add_product(c, a, view_of(b));
     ev::detail::add_product(c, a, view_of(b_by_rows));
     CHECK(relative_error(c, 2 * times(a, b)) < 1e-14);
+    const MatrixXd turned =
+        ev::detail::product_of(view_of(b).transposed(), view_of(a).transposed(), 1);
+    CHECK(relative_error(turned.transpose(), times(a, b)) < 1e-14);
   });
 }
 
@@ -111,6 +121,9 @@ TEST_CASE("every instruction set solves A U = U diag(values) with an orthogonal 
     CHECK(relative_error(times(u.transpose(), u), MatrixXd::Identity(size, size)) < 1e-13);
     CHECK(relative_error(eigen.components_of(x), times(u.transpose(), x)) < 1e-13);
     CHECK(relative_error(eigen.combine(x), times(u, x)) < 1e-13);
+    MatrixXd undone = u;
+    eigen.multiply_by_inverse(undone, 1);
+    CHECK(relative_error(undone, MatrixXd::Identity(size, size)) < 1e-13);
     CHECK(std::is_sorted(eigen.values().begin(), eigen.values().end(), std::greater<>()));
   });
 }

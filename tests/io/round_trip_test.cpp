@@ -69,6 +69,14 @@ TEST_CASE("A loaded model predicts the same bits under every option and shape", 
   check_same_bits(ev::fit(x, t, options), fresh);
 }
 
+TEST_CASE("A model that was refined from its rows predicts the same bits", "[io]") {
+  auto [x, t] =
+      GENERATE(support::linear_problem(3, 100, 66), support::linear_problem(4, 67, 80, 9));
+  x.col(1) = 2 * x.col(0);
+  x.row(1) = x.row(0);
+  check_same_bits(ev::fit(x, t), support::Random(5).normal(2, x.cols()));
+}
+
 TEST_CASE("Boundaries, iterations and extreme units survive saving", "[io]") {
   const auto [x, t] = support::noisy_line();
   const Model exact = ev::fit(x, VectorXd(2 * x));

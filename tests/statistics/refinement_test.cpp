@@ -142,12 +142,12 @@ TEST_CASE("the refined route agrees with the careful one on many spectra", "[.][
 }
 
 /// Two factors with all their levels, which leave a null direction each under an intercept.
-Problem factors() {
+Problem factors(Index rows = 300) {
   Random random(1);
-  Problem problem{MatrixXd::Zero(300, 70), {}};
-  for (Index i = 0; i < 300; ++i) problem.x(i, i % 59) = problem.x(i, 59 + i % 10) = 1;
-  problem.x.col(69) = random.normal(300).cast<float>().cast<double>();
-  problem.t = problem.x * random.normal(70) + random.normal(300);
+  Problem problem{MatrixXd::Zero(rows, 70), {}};
+  for (Index i = 0; i < rows; ++i) problem.x(i, i % 59) = problem.x(i, 59 + i % 10) = 1;
+  problem.x.col(69) = random.normal(rows).cast<float>().cast<double>();
+  problem.t = problem.x * random.normal(70) + random.normal(rows);
   return problem;
 }
 
@@ -163,6 +163,42 @@ TEST_CASE("every instruction set refines one-hot columns, far from the origin to
     CHECK(model.result().rank() == 68);
     CHECK(relative_error(model.posterior().mean(), careful.posterior().mean()) < 1e-10);
   });
+}
+
+TEST_CASE("the second pass gives one answer over threads, layouts and batches") {
+  const Problem problem = factors(4000);
+  const auto fit_on = [&](const auto& x, int threads) {
+    ev::FitOptions options;
+    options.threads = threads;
+    return ev::fit(x, problem.t, options);
+  };
+  const auto alone = fit_on(problem.x, 1);
+  CHECK(is_refined(alone));
+  const MatrixXd transposed = problem.x.transpose();
+  check_agreement(fit_on(transposed.transpose(), 3), alone, problem.x.topRows(2));
+
+  using Source = ev::detail::RowSource<double>;
+  const ev::LinearBasis<double> basis(70);
+  const Source batches(basis, 1, [&](const Source::Take& take) {
+    for (const Index first : {0, 2000}) {
+      take(ev::detail::view_of(problem.x).middle_rows(first, 2000),
+           ev::detail::view_of(problem.t).middle_rows(first, 2000), {});
+    }
+  });
+  const ev::Model<double> batched(basis, ev::detail::spectrum_of(batches, {}, 1, 1U << 30U));
+  CHECK(is_refined(batched));
+  check_agreement(batched, alone, problem.x.topRows(2));
+}
+
+TEST_CASE("a sample of the rows tells overlapping bumps from narrow ones") {
+  const VectorXd x = VectorXd::LinSpaced(512 * 40, 0, 1);
+  const auto looks_dependent = [&](double width) {
+    const ev::AnyBasis<double> basis =
+        ev::GaussianBasis<double>(VectorXd::LinSpaced(40, 0, 1), width);
+    return ev::detail::looks_mostly_dependent<double>({"X", ev::detail::view_of(x), &basis});
+  };
+  CHECK(looks_dependent(0.08));
+  CHECK_FALSE(looks_dependent(0.015));
 }
 
 TEST_CASE("float rows are refined in double") {

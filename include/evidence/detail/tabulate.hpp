@@ -4,15 +4,24 @@
 
 #include <algorithm>
 #include <cmath>
+#include <type_traits>
 
 // Formulas by index. Each distinct Eigen expression adds about a fifth of a second to every file
 // that calls `fit`, so the steps that are not hot are written with these instead.
 namespace evidence::detail {
 
+/// Out of line, as each copy of Eigen's allocation and its checks takes time to compile.
+template <class Values>
+EIGEN_DONT_INLINE Values uninitialised(Index rows, Index cols) {
+  Values values;
+  values.resize(rows, cols);
+  return values;
+}
+
 /// The vector of entry(i).
 template <class Entry>
 auto tabulate(Index size, const Entry& entry) {
-  Vector<decltype(entry(size))> values(size);
+  auto values = uninitialised<Vector<decltype(entry(size))>>(size, 1);
   for (Index i = 0; i < size; ++i) values.data()[i] = entry(i);
   return values;
 }
@@ -20,7 +29,7 @@ auto tabulate(Index size, const Entry& entry) {
 /// The matrix of entry(i, j).
 template <class Entry>
 auto tabulate(Index rows, Index cols, const Entry& entry) {
-  Matrix<decltype(entry(rows, cols))> values(rows, cols);
+  auto values = uninitialised<Matrix<decltype(entry(rows, cols))>>(rows, cols);
   auto* next = values.data();
   for (Index j = 0; j < cols; ++j) {
     for (Index i = 0; i < rows; ++i) *next++ = entry(i, j);
@@ -29,9 +38,16 @@ auto tabulate(Index rows, Index cols, const Entry& entry) {
 }
 
 template <class Real>
-Vector<Real> filled(Index size, Real value) {
+EIGEN_DONT_INLINE Vector<Real> filled(Index size, Real value) {
   Vector<Real> values(size);
   std::fill_n(values.data(), size, value);
+  return values;
+}
+
+template <class Real>
+EIGEN_DONT_INLINE Matrix<Real> zeros(Index rows, Index cols) {
+  auto values = uninitialised<Matrix<Real>>(rows, cols);
+  std::fill_n(values.data(), values.size(), Real{0});
   return values;
 }
 

@@ -43,7 +43,7 @@ struct View {
 
   /// Copies into columns that start `step` apart, of this or a wider scalar.
   template <class Wide>
-  void copy_to(Wide* target, Index step) const {
+  EIGEN_DONT_INLINE void copy_to(Wide* target, Index step) const {
     for (Index j = 0; j < cols && rows > 0; ++j, target += step) {
       const T* column = data + j * col_step;
       if (row_step == 1) {

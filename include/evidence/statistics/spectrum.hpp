@@ -75,7 +75,7 @@ class Spectrum {
   std::int64_t rows() const { return data().frame.rows; }
   Intercept intercept() const { return data().frame.intercept; }
 
-  /// The path that ran: `fast` or `careful`.
+  /// `fast` if Phi'Phi sufficed, and `careful` if the rows or their factor were needed.
   Solver solver() const { return data().solver; }
 
   /// Phi's largest singular value over its smallest non-zero one.

@@ -67,7 +67,7 @@ PivotedFactor<Real> pivoted_qr(Matrix<Real> a, const Vector<Real>& noise, Index 
     return dot(column, column, a.rows() - rank);
   };
   PivotChooser<Real> chooser(tabulate(features, remainder), noise);
-  Matrix<Real> rows = Matrix<Real>::Zero(a.cols(), most);
+  Matrix<Real> rows = zeros<Real>(a.cols(), most);
   for (Index pivot = 0; rank < most && (pivot = chooser.next()) >= 0; ++rank) {
     const Index below = a.rows() - rank - 1;
     const Real* v = &a(rank, pivot) + 1;
@@ -96,7 +96,7 @@ PivotedFactor<Real> pivoted_cholesky(const Matrix<Real>& gram, const Vector<Real
   most = std::min(most, features);
   Vector<Real> left = tabulate(cols, [&](Index j) { return gram(j, j); });
   PivotChooser<Real> chooser(tabulate(features, [&](Index j) { return gram(j, j); }), noise);
-  Matrix<Real> factor = Matrix<Real>::Zero(most, cols);
+  Matrix<Real> factor = zeros<Real>(most, cols);
   Index rank = 0;
   for (Index pivot = 0; rank < most && (pivot = chooser.next()) >= 0; ++rank) {
     const Real diagonal = factor(rank, pivot) = std::sqrt(left(pivot));

@@ -26,11 +26,11 @@ Matrix<Real> product_of(const View<Real>& a, const View<Real>& b, int allowed_th
   const Index threads =
       std::min(threads_for(allowed_threads, operations), (a.rows + block - 1) / block);
   in_parallel(threads, [&](Index part) {
-    Matrix<Real> left = Matrix<Real>::Zero(block, a.cols);
+    Matrix<Real> left = zeros<Real>(block, a.cols);
     Matrix<Real> product(block, b.cols);
     for_each_block(a.rows, block, part, threads, [&](Index first, Index count) {
       a.middle_rows(first, count).copy_to(left);
-      product.setZero();
+      std::fill_n(product.data(), product.size(), Real{0});
       add_product(product, left, b);
       view_of(product).middle_rows(0, count).copy_to(&result(first, 0), result.rows());
     });

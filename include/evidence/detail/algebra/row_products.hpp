@@ -33,15 +33,15 @@ class RowProductSum {
 
   RowProductSum(const Matrix<Real>& combinations, bool with_cross)
       : count_(combinations.rows()),
-        combinations_(Matrix<Real>::Zero(whole_register_rows(count_), combinations.cols())),
-        cross_(Matrix<Real>::Zero(combinations_.rows(), with_cross ? combinations_.cols() : 0)),
+        combinations_(zeros<Real>(whole_register_rows(count_), combinations.cols())),
+        cross_(zeros<Real>(combinations_.rows(), with_cross ? combinations_.cols() : 0)),
         gram_(Form::gram, count_),
         ones_(filled<Real>(count_, 1)) {
     view_of(combinations).copy_to(combinations_);
   }
 
   void add(const View<Real>& rows) {
-    images_.setZero(combinations_.rows(), rows.rows);
+    images_ = zeros<Real>(combinations_.rows(), rows.rows);
     add_product(images_, combinations_, rows.transposed());
     if (cross_.size() > 0) add_product(cross_, images_, rows);
     gram_.add(view_of(images_).middle_rows(0, count_).transposed(), ones_);

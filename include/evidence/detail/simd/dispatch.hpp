@@ -28,6 +28,8 @@ struct VectorUnit {
   /// A product's tile is three registers by this many columns. Its sums fill three quarters of the
   /// registers, and the rest hold the operands.
   static constexpr int tile_columns = Registers / 4;
+  /// Factors that are not packed take a register each if they cannot be broadcast from memory.
+  static constexpr int strided_tile_columns = MultipliesByLane ? tile_columns - 2 : tile_columns;
 };
 
 using Neon = VectorUnit<16, 32, true>;

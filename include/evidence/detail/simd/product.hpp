@@ -55,10 +55,10 @@ struct ProductKernel {
         for (Index j = 0; j < b.cols;) {
           const StridedFactors<T> factors{&b(k, j), b.row_step, b.col_step};
           T* sums = c + j * rows + i;
-          if (j + Set::tile_columns <= b.cols) {
-            multiply_panels<Set, Set::tile_columns>(sums, rows, strip.data(), panel, panels,
-                                                    factors, depth);
-            j += Set::tile_columns;
+          if (j + Set::strided_tile_columns <= b.cols) {
+            multiply_panels<Set, Set::strided_tile_columns>(sums, rows, strip.data(), panel, panels,
+                                                            factors, depth);
+            j += Set::strided_tile_columns;
           } else {
             multiply_panels<Set, 1>(sums, rows, strip.data(), panel, panels, factors, depth);
             ++j;

@@ -68,7 +68,7 @@ class TallDirections final : public Directions<Real> {
     return formed_.get([&] {
       Matrix<Real> compact = eigen_.vectors(rank_, threads_);
       if (eigen_.size() == features_) return compact;
-      Matrix<Real> result = Matrix<Real>::Zero(features_, rank_);
+      Matrix<Real> result = zeros<Real>(features_, rank_);
       for (Index i = 0; i < rank_; ++i) spread(&compact(0, i), &result(0, i));
       return result;
     });

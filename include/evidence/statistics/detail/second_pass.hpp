@@ -62,8 +62,8 @@ RowProducts<Real> second_pass(const RowSource<Scalar>& source, const InternalCol
     if (i < count && j < size) return combinations(i, j);
     return i == count && j == size ? 1 : 0;
   });
-  Matrix<Real> gram = Matrix<Real>::Zero(count + 1, count + 1);
-  Matrix<Real> cross = Matrix<Real>::Zero(count + 1, with_cross ? size + 1 : 0);
+  Matrix<Real> gram = zeros<Real>(count + 1, count + 1);
+  Matrix<Real> cross = zeros<Real>(count + 1, with_cross ? size + 1 : 0);
   source.for_each_batch([&](const Rows<Scalar>& rows) {
     if (rows.design.rows() == 0) return;
     const RowProducts<Real> batch =
