@@ -11,7 +11,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
-#include <tuple>
 
 namespace evidence::detail {
 
@@ -98,7 +97,9 @@ class JacobiSweeps {
     const Real tangent = std::copysign(1 / (size + secant), cotangent);
     const Real c = 1 / std::sqrt(1 + tangent * tangent);
     const Real s = c * tangent;
-    std::tie(squares_(i), squares_(j)) = run_kernel<RotateKernel, Real>(a, b, length_, c, s);
+    const TwoSums<Real> squares = run_kernel<RotateKernel, Real>(a, b, length_, c, s);
+    squares_(i) = squares.first;
+    squares_(j) = squares.second;
     RotateKernel<Real>::portable(&carried_(0, i), &carried_(0, j), carried_.rows(), c, s);
     return true;
   }

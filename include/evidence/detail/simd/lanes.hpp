@@ -134,6 +134,21 @@ struct PackedFactors {
   }
 };
 
+/// Adds the outer product of a column of A and a row of B, and moves on to the next of each.
+template <class Set, class Vec, std::size_t Vectors, std::size_t Columns, class T, class Factors>
+EVIDENCE_SIMD void multiply_step(Vec (&sums)[Columns][Vectors], const T*& a, Index a_panel,
+                                 Factors& b) {
+  using L = Lanes<T, Set::bytes>;
+  Vec column[Vectors];
+  EVIDENCE_UNROLL for (int v = 0; v < int{Vectors}; ++v) L::load(column[v], a + v * a_panel);
+  EVIDENCE_UNROLL for (int j = 0; j < int{Columns}; ++j) {
+    const T factor = b.template at<Set>(j);
+    EVIDENCE_UNROLL for (int v = 0; v < int{Vectors}; ++v) sums[j][v] += column[v] * factor;
+  }
+  a += L::size;
+  b.template next_row<Set>();
+}
+
 /// The register tile under every matrix product: C += A B, with C of `Vectors` registers by
 /// `Columns`. A is packed: register v of step k is at a + v * a_panel + k * lanes.
 template <class Set, int Vectors, int Columns, class T, class Wide, class Factors>
@@ -147,16 +162,12 @@ EVIDENCE_SIMD void multiply_tile(Wide* c, Index c_step, const T* a, Index a_pane
       __builtin_prefetch(c + j * c_step + v * L::size, 1, 2);
     }
   }
-#ifdef __x86_64__  // On Arm, unrolling makes the compiler spill the sums.
+  // Unrolling is slow to compile, so only the largest tile has it. On Arm it would spill the sums.
+  if constexpr (Vectors == 3 && Columns > 2 && !Set::multiplies_by_lane) {
 #pragma GCC unroll 4
-#endif
-  for (Index k = 0; k < depth; ++k, a += L::size, b.template next_row<Set>()) {
-    typename L::Vec column[Vectors];
-    EVIDENCE_UNROLL for (int v = 0; v < Vectors; ++v) L::load(column[v], a + v * a_panel);
-    EVIDENCE_UNROLL for (int j = 0; j < Columns; ++j) {
-      const T factor = b.template at<Set>(j);
-      EVIDENCE_UNROLL for (int v = 0; v < Vectors; ++v) sums[j][v] += column[v] * factor;
-    }
+    for (Index k = 0; k < depth; ++k) multiply_step<Set>(sums, a, a_panel, b);
+  } else {
+    for (Index k = 0; k < depth; ++k) multiply_step<Set>(sums, a, a_panel, b);
   }
   EVIDENCE_UNROLL for (int j = 0; j < Columns; ++j) {
     EVIDENCE_UNROLL for (int v = 0; v < Vectors; ++v) {

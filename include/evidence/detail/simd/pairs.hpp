@@ -3,10 +3,16 @@
 #include <evidence/detail/simd/lanes.hpp>
 
 #include <cmath>
-#include <utility>
 
 // Kernels on a pair of contiguous vectors.
 namespace evidence::detail {
+
+/// In place of std::pair, for which GCC on Arm prints a note about its calling convention.
+template <class T>
+struct TwoSums {
+  T first;
+  T second;
+};
 
 // The portable twins share these two, so that Eigen's expressions are compiled once.
 template <class T>
@@ -23,7 +29,7 @@ void subtract_portably(T* a, const T* b, Index size, T factor) {
 /// (a'b, |a|'|b|). The second, times epsilon, bounds the rounding in the first.
 template <class T>
 struct DotKernel {
-  static std::pair<T, T> portable(const T* a, const T* b, Index size) {
+  static TwoSums<T> portable(const T* a, const T* b, Index size) {
     const auto products =
         Eigen::Map<const Vector<T>>(a, size).cwiseProduct(Eigen::Map<const Vector<T>>(b, size));
     return {products.sum(), products.cwiseAbs().sum()};
@@ -31,7 +37,7 @@ struct DotKernel {
 
 #if EVIDENCE_VECTOR_KERNELS
   template <class Set>
-  EVIDENCE_SIMD static std::pair<T, T> simd(const T* a, const T* b, Index size) {
+  EVIDENCE_SIMD static TwoSums<T> simd(const T* a, const T* b, Index size) {
     using L = Lanes<T, Set::bytes>;
     using Vec = typename L::Vec;
     Vec sum{};
@@ -52,7 +58,7 @@ struct DotKernel {
       L::make_positive(second);
       magnitude += first + second;
     }
-    std::pair<T, T> total{L::sum(sum), L::sum(magnitude)};
+    TwoSums<T> total{L::sum(sum), L::sum(magnitude)};
     for (; i < size; ++i) {
       total.first += a[i] * b[i];
       total.second += std::abs(a[i] * b[i]);
@@ -65,8 +71,8 @@ struct DotKernel {
 /// (a, b) becomes (c a - s b, s a + c b). Returns their new squared norms.
 template <class T>
 struct RotateKernel {
-  static std::pair<T, T> portable(T* a, T* b, Index size, T c, T s) {
-    std::pair<T, T> squares{0, 0};
+  static TwoSums<T> portable(T* a, T* b, Index size, T c, T s) {
+    TwoSums<T> squares{0, 0};
     for (Index i = 0; i < size; ++i) {
       const T first = c * a[i] - s * b[i];
       const T second = s * a[i] + c * b[i];
@@ -80,7 +86,7 @@ struct RotateKernel {
 
 #if EVIDENCE_VECTOR_KERNELS
   template <class Set>
-  EVIDENCE_SIMD static std::pair<T, T> simd(T* a, T* b, Index size, T c, T s) {
+  EVIDENCE_SIMD static TwoSums<T> simd(T* a, T* b, Index size, T c, T s) {
     using L = Lanes<T, Set::bytes>;
     using Vec = typename L::Vec;
     Vec a_squares{};
@@ -98,7 +104,7 @@ struct RotateKernel {
       a_squares += first * first;
       b_squares += second * second;
     }
-    const auto tail = i < size ? portable(a + i, b + i, size - i, c, s) : std::pair<T, T>{0, 0};
+    const auto tail = i < size ? portable(a + i, b + i, size - i, c, s) : TwoSums<T>{0, 0};
     return {L::sum(a_squares) + tail.first, L::sum(b_squares) + tail.second};
   }
 #endif
@@ -167,7 +173,7 @@ void shift_and_scale(T* to, const T* from, Index size, T shift, T factor) {
 }
 
 template <class T>
-std::pair<T, T> dot_with_magnitude(const T* a, const T* b, Index size) {
+TwoSums<T> dot_with_magnitude(const T* a, const T* b, Index size) {
   return run_kernel<DotKernel, T>(a, b, size);
 }
 

@@ -3,8 +3,6 @@
 #include <evidence/detail/simd/lanes.hpp>
 #include <evidence/detail/simd/pairs.hpp>
 
-#include <utility>
-
 // Kernels on three contiguous vectors. Two sums of each kind hide the multiply-add's latency.
 // NOLINTBEGIN(modernize-avoid-c-arrays)
 namespace evidence::detail {
@@ -12,13 +10,13 @@ namespace evidence::detail {
 /// (a'b, a'c)
 template <class T>
 struct TwoDotsKernel {
-  static std::pair<T, T> portable(const T* a, const T* b, const T* c, Index size) {
+  static TwoSums<T> portable(const T* a, const T* b, const T* c, Index size) {
     return {dot_portably(a, b, size), dot_portably(a, c, size)};
   }
 
 #if EVIDENCE_VECTOR_KERNELS
   template <class Set>
-  EVIDENCE_SIMD static std::pair<T, T> simd(const T* a, const T* b, const T* c, Index size) {
+  EVIDENCE_SIMD static TwoSums<T> simd(const T* a, const T* b, const T* c, Index size) {
     using L = Lanes<T, Set::bytes>;
     typename L::Vec values;
     typename L::Vec factors;
@@ -36,7 +34,7 @@ struct TwoDotsKernel {
     }
     with_b[0] += with_b[1];
     with_c[0] += with_c[1];
-    std::pair<T, T> sums{L::sum(with_b[0]), L::sum(with_c[0])};
+    TwoSums<T> sums{L::sum(with_b[0]), L::sum(with_c[0])};
     for (; i < size; ++i) sums = {sums.first + a[i] * b[i], sums.second + a[i] * c[i]};
     return sums;
   }
@@ -46,15 +44,14 @@ struct TwoDotsKernel {
 /// a -= factor * axis * (axis'a). Returns the new a'a and a'other, where `other` may be a.
 template <class T>
 struct ShrinkKernel {
-  static std::pair<T, T> portable(T* a, const T* axis, const T* other, Index size, T factor) {
+  static TwoSums<T> portable(T* a, const T* axis, const T* other, Index size, T factor) {
     subtract_portably(a, axis, size, factor * dot_portably<T>(a, axis, size));
     return TwoDotsKernel<T>::portable(a, a, other, size);
   }
 
 #if EVIDENCE_VECTOR_KERNELS
   template <class Set>
-  EVIDENCE_SIMD static std::pair<T, T> simd(T* a, const T* axis, const T* other, Index size,
-                                            T factor) {
+  EVIDENCE_SIMD static TwoSums<T> simd(T* a, const T* axis, const T* other, Index size, T factor) {
     using L = Lanes<T, Set::bytes>;
     const Index whole = size - size % (2 * L::size);
     typename L::Vec values;
@@ -87,7 +84,7 @@ struct ShrinkKernel {
     }
     squares[0] += squares[1];
     products[0] += products[1];
-    std::pair<T, T> sums{0, 0};
+    TwoSums<T> sums{0, 0};
     for (Index i = whole; i < size; ++i) {
       a[i] -= axis[i] * along;
       sums = {sums.first + a[i] * a[i], sums.second + a[i] * other[i]};

@@ -104,7 +104,7 @@ class WhiteColumns {
 
   Eigen::Map<const Vector<Real>> column(Index j, Index size) const { return {&white_(0, j), size}; }
 
-  void record(Index j, const std::pair<Real, Real>& sums) {
+  void record(Index j, const TwoSums<Real>& sums) {
     squares_(j) = sums.first;
     products_(j) = sums.second;
   }

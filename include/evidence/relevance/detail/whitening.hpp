@@ -24,7 +24,7 @@ class Whitening {
   }
 
   /// Returns the column's new squared norm, and its product with `other`.
-  std::pair<Real, Real> apply(Real* column, const Real* other) const {
+  TwoSums<Real> apply(Real* column, const Real* other) const {
     return run_kernel<ShrinkKernel, Real>(column, axis_.data(), other, axis_.size(), factor_);
   }
 

@@ -36,8 +36,8 @@ bool looks_mostly_dependent(Design<Scalar> design) {
   const auto factor =
       pivoted_cholesky(gram_of<Real>(view_of(sample), nullptr, 1), filled(cols, least_pivot), cols);
   // Refining k directions takes (4 M + k) k operations a row, and QR about 1.7 M^2 more than the
-  // Gram pass.
-  return 3 * (varying - factor.rows.cols()) > cols;
+  // Gram pass. They are equal at k = M / 3, and there are somewhat fewer small pivots than that k.
+  return 4 * (varying - factor.rows.cols()) > cols;
 }
 
 /// Whether the M^3 steps of factoring sparse rows cost less than a pass over them. Such rows are
