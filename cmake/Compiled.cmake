@@ -14,9 +14,14 @@ set_target_properties(evidence_compiled PROPERTIES
 target_link_libraries(evidence_compiled PUBLIC evidence::evidence)
 target_compile_definitions(evidence_compiled PUBLIC EVIDENCE_COMPILED PRIVATE NDEBUG)
 
-# These follow the project's own flags, and so overrule them.
-target_compile_options(evidence_compiled PRIVATE
-  "$<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-O2;-fno-fast-math;-fno-lto>")
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  # These follow the project's own flags, and so overrule them.
+  target_compile_options(evidence_compiled PRIVATE -O2 -fno-fast-math -fno-lto)
+  if(NOT evidence_has_programs)
+    # Another project's choice of warnings, and its -Werror, are not meant for these files.
+    target_compile_options(evidence_compiled PRIVATE -w)
+  endif()
+endif()
 
 # Of the copies of an inline function, a linker keeps the first. Link options precede the user's
 # objects, so the library never ends up calling a copy made under -O0 or -ffast-math.
