@@ -5,10 +5,8 @@ if(TARGET evidence_compiled)
   return()
 endif()
 
-set(evidence_parts ${CMAKE_CURRENT_LIST_DIR}/compiled)
 add_library(evidence_compiled STATIC EXCLUDE_FROM_ALL
-  ${evidence_parts}/fit.cpp ${evidence_parts}/relevance.cpp ${evidence_parts}/rest.cpp)
-unset(evidence_parts)
+  ${CMAKE_CURRENT_LIST_DIR}/compiled/fit.cpp ${CMAKE_CURRENT_LIST_DIR}/compiled/rest.cpp)
 set_target_properties(evidence_compiled PROPERTIES
   POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF INTERPROCEDURAL_OPTIMIZATION OFF)
 target_link_libraries(evidence_compiled PUBLIC evidence::evidence)

@@ -40,28 +40,30 @@ target_include_directories(evidence_command_headers INTERFACE .)
 target_link_libraries(evidence_command_headers INTERFACE evidence_program evidence::compiled
   CLI11::CLI11 nlohmann_json::nlohmann_json FastFloat::fast_float)
 
-# The tests link all but main.cpp.
-file(GLOB_RECURSE parts CONFIGURE_DEPENDS command/*.cpp)
-list(FILTER parts EXCLUDE REGEX "/main\\.cpp$")
-add_library(evidence_command_parts OBJECT EXCLUDE_FROM_ALL ${parts})
-add_library(evidence_command_main OBJECT EXCLUDE_FROM_ALL command/main.cpp)
-foreach(target evidence_command_parts evidence_command_main)
+# The library does the arithmetic, and these files the other work for each number. The rest is much
+# of the compile time and little of the run time, so it is optimised only in a command to install.
+file(GLOB_RECURSE hot CONFIGURE_DEPENDS command/table/*.cpp command/json_numbers.cpp)
+file(GLOB rest CONFIGURE_DEPENDS command/*.cpp)
+list(REMOVE_ITEM rest ${hot})
+add_library(evidence_command_parts OBJECT EXCLUDE_FROM_ALL ${hot})
+add_library(evidence_command_rest OBJECT EXCLUDE_FROM_ALL ${rest})
+foreach(target evidence_command_parts evidence_command_rest)
   target_link_libraries(${target} PUBLIC evidence_command_headers)
-  # So that these compile beside the library, and not after it.
-  set_target_properties(${target} PROPERTIES OPTIMIZE_DEPENDENCIES ON)
+  # These compile beside the library rather than after it, and parse what they share once.
+  set_target_properties(${target} PROPERTIES OPTIMIZE_DEPENDENCIES ON UNITY_BUILD ON)
 endforeach()
+set_source_files_properties(command/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 evidence_optimise(evidence_command_parts)
-if(evidence_warnings)
-  # It only reads the arguments, and optimising CLI11 would double its compile time.
-  target_compile_options(evidence_command_main PRIVATE -O0)
-endif()
 
 if(EVIDENCE_INSTALL_COMMAND)
   set(on_request "")
+  evidence_optimise(evidence_command_rest)
+elseif(evidence_warnings)
+  target_compile_options(evidence_command_rest PRIVATE -O0)
 endif()
-# main.cpp comes last, so that the linker prefers the optimised copy of an inline function.
+# In this order, the linker prefers the optimised copy of an inline function.
 add_executable(evidence_command ${on_request}
-  $<TARGET_OBJECTS:evidence_command_parts> $<TARGET_OBJECTS:evidence_command_main>)
+  $<TARGET_OBJECTS:evidence_command_parts> $<TARGET_OBJECTS:evidence_command_rest>)
 set_target_properties(evidence_command PROPERTIES OUTPUT_NAME evidence)
 target_link_libraries(evidence_command PRIVATE evidence_command_headers)
 if(EVIDENCE_INSTALL_COMMAND)

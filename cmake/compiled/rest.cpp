@@ -1,7 +1,7 @@
-// The last part of evidence::compiled: every entry point that the others lack.
+// The second part of evidence::compiled: every entry point that the first lacks. More parts would
+// take longer in all, since each would compile the templates that they share.
 
 #include <evidence/fit.hpp>
-#include <evidence/fit_relevance.hpp>
 
 #include "define_entry_points.hpp"
 
