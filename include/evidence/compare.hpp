@@ -47,6 +47,8 @@ struct Candidate {
         predict([model](const View<Scalar>& x) { return model.predict(x.map()); }) {}
 };
 
+EVIDENCE_ENTRY_POINT(Score score_of(Access, const Model<double>&));
+
 }  // namespace detail
 
 /// Models of the same targets, weighed by their evidence (PRML 3.66). A model is known by its
@@ -93,33 +95,7 @@ class Comparison {
  private:
   friend struct detail::Access;
 
-  Comparison(detail::Access /*key*/, Candidates models, const std::vector<double>& prior)
-      : models_(std::move(models)), ranking_(models_.size()), probabilities_(size()) {
-    detail::require_at_least("the number of models", size(), 1);
-    if (!prior.empty()) {
-      detail::require_size("the prior", static_cast<Index>(prior.size()), size(), "entries");
-    }
-    std::vector<long double> log_posteriors;
-    for (std::size_t i = 0; i < models_.size(); ++i) {
-      const detail::Score& score = models_[i].score;
-      at(0).score.require_comparable(score,
-                                     detail::text_of("models 0 and ", i, " (counted from 0)"));
-      score.require_rankable(detail::text_of("model ", i, " (counted from 0)"));
-      if (!prior.empty()) detail::require_positive("a model's prior probability", prior[i]);
-      log_posteriors.push_back(score.log_evidence + (prior.empty() ? 0 : std::log(prior[i])));
-    }
-    const auto log_posterior = [&](Index model) {
-      return log_posteriors[static_cast<std::size_t>(model)];
-    };
-    std::iota(ranking_.begin(), ranking_.end(), 0);
-    std::sort(ranking_.begin(), ranking_.end(), [&](Index a, Index b) {
-      return log_posterior(a) != log_posterior(b) ? log_posterior(a) > log_posterior(b) : a < b;
-    });
-    for (Index i = 0; i < size(); ++i) {
-      probabilities_(i) = static_cast<Real>(std::exp(log_posterior(i) - log_posterior(best())));
-    }
-    probabilities_ /= probabilities_.sum();
-  }
+  Comparison(detail::Access /*key*/, Candidates models, const std::vector<double>& prior);
 
   const detail::Candidate<Scalar>& at(Index model) const {
     if (model < 0 || model >= size()) {
@@ -132,6 +108,38 @@ class Comparison {
   std::vector<Index> ranking_;
   Vector<Real> probabilities_;
 };
+
+template <class Scalar>
+Comparison<Scalar>::Comparison(detail::Access /*key*/, Candidates models,
+                               const std::vector<double>& prior)
+    : models_(std::move(models)), ranking_(models_.size()), probabilities_(size()) {
+  detail::require_at_least("the number of models", size(), 1);
+  if (!prior.empty()) {
+    detail::require_size("the prior", static_cast<Index>(prior.size()), size(), "entries");
+  }
+  std::vector<long double> log_posteriors;
+  for (std::size_t i = 0; i < models_.size(); ++i) {
+    const detail::Score& score = models_[i].score;
+    at(0).score.require_comparable(score, detail::text_of("models 0 and ", i, " (counted from 0)"));
+    score.require_rankable(detail::text_of("model ", i, " (counted from 0)"));
+    if (!prior.empty()) detail::require_positive("a model's prior probability", prior[i]);
+    log_posteriors.push_back(score.log_evidence + (prior.empty() ? 0 : std::log(prior[i])));
+  }
+  const auto log_posterior = [&](Index model) {
+    return log_posteriors[static_cast<std::size_t>(model)];
+  };
+  std::iota(ranking_.begin(), ranking_.end(), 0);
+  std::sort(ranking_.begin(), ranking_.end(), [&](Index a, Index b) {
+    return log_posterior(a) != log_posterior(b) ? log_posterior(a) > log_posterior(b) : a < b;
+  });
+  for (Index i = 0; i < size(); ++i) {
+    probabilities_(i) = static_cast<Real>(std::exp(log_posterior(i) - log_posterior(best())));
+  }
+  probabilities_ /= probabilities_.sum();
+}
+
+EVIDENCE_ENTRY_POINT(Comparison<double>::Comparison(detail::Access, Candidates,
+                                                    const std::vector<double>&));
 
 /// Weighs models by their evidence. `prior` is in proportion to their prior probabilities, which
 /// are equal without it. Throws unless the evidences are finite and comparable.

@@ -1,16 +1,16 @@
 #pragma once
 
+// Choosing a basis's own parameter, such as a width, by the evidence.
+
 #include <evidence/basis/range.hpp>
 #include <evidence/compare.hpp>
+#include <evidence/search/detail/scan.hpp>
 
-#include <algorithm>
 #include <cmath>
-#include <functional>
 #include <map>
 #include <optional>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 namespace evidence {
 
@@ -20,46 +20,6 @@ struct TuneOptions {
   /// Stop once a peak's bracket is no wider than `tolerance` times the range, on the scan's scale.
   double tolerance = 1e-4;
 };
-
-namespace detail {
-
-/// Narrows a bracket about its highest known point, `best`, by golden sections.
-inline void climb(const std::function<long double(double)>& height, double low, double best,
-                  double high, long double top, double tolerance) {
-  constexpr double golden_share = 0.3819660112501051;
-  while (high - low > std::max(tolerance, 8 * std::numeric_limits<double>::epsilon())) {
-    const double farther_end = high - best > best - low ? high : low;
-    double trial = best + golden_share * (farther_end - best);
-    if (const long double value = height(trial); value > top) {
-      top = value;
-      std::swap(best, trial);
-    }
-    (trial < best ? low : high) = trial;
-  }
-}
-
-/// Scans [0, 1], then climbs the three highest of the scan's peaks.
-inline void explore(const std::function<long double(double)>& height, const TuneOptions& options) {
-  const auto last = static_cast<std::size_t>(options.grid_points - 1);
-  const auto place = [&](std::size_t i) {
-    return static_cast<double>(i) / static_cast<double>(last);
-  };
-  std::vector<long double> heights;
-  for (std::size_t i = 0; i <= last; ++i) heights.push_back(height(place(i)));
-  std::multimap<long double, std::size_t, std::greater<>> peaks;
-  for (std::size_t i = 0; i <= last; ++i) {
-    if (i > 0 && heights[i] <= heights[i - 1]) continue;
-    if (i == last || heights[i] >= heights[i + 1]) peaks.emplace(heights[i], i);
-  }
-  int climbed = 0;
-  for (const auto& [top, i] : peaks) {
-    if (++climbed > 3) break;
-    climb(height, place(i == 0 ? 0 : i - 1), place(i), place(std::min(i + 1, last)), top,
-          options.tolerance);
-  }
-}
-
-}  // namespace detail
 
 /// The value of a basis's own parameter that has the highest evidence, and the model fitted there.
 template <class Fitted>
@@ -120,7 +80,7 @@ auto tune(const FitAt& fit_at, const Range<Bound>& range, const TuneOptions& opt
   std::map<Scalar, detail::Score> trials;
   std::optional<Fitted> best;
   Scalar best_value = 0;
-  detail::explore(
+  detail::scan_and_climb(
       [&](double place) {
         const auto value = static_cast<Scalar>(value_at(place));
         if (trials.count(value) > 0) return trials[value].log_evidence;
@@ -138,7 +98,7 @@ auto tune(const FitAt& fit_at, const Range<Bound>& range, const TuneOptions& opt
         trials[value] = score;
         return score.log_evidence;
       },
-      options);
+      options.grid_points, options.tolerance);
   return detail::Access::make<Tuning<Fitted>>(best_value, std::move(best.value()), trials);
 }
 

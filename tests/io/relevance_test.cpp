@@ -62,4 +62,25 @@ TEMPLATE_TEST_CASE("Relevance models are saved in other scalars", "[io]", float,
   check_same_bits(ev::fit_ard(x, t), x);
 }
 
+TEST_CASE("A saved model keeps its constant columns, its span's sizes and its flat columns",
+          "[io]") {
+  support::Random random(4);
+  const Eigen::MatrixXd z = (8 * random.normal(40, 3)).array().round();
+  const Eigen::VectorXd t = z.rowwise().sum() + 1e-3 * random.normal(40);
+  Eigen::MatrixXd x(40, 5);
+  x << 3e8 * z.col(0), 1e-8 * z.col(1), 4e8 * z.col(0), z.col(2), Eigen::VectorXd::Zero(40);
+  ev::RelevanceOptions options;
+  options.standardize = GENERATE(false, true);
+  const auto model = ev::fit_groups(x, t, {{"fixed", {3}, false}}, options);
+  const auto loaded = reloaded(model);
+  x(0, 4) = 1;
+  CHECK(loaded.predict(x).variance() == model.predict(x).variance());
+  CHECK(ev::draw_functions(loaded, x, 2, 1) == ev::draw_functions(model, x, 2, 1));
+  CHECK(ev::warnings(loaded) == ev::warnings(model));
+  CHECK(ev::compare({model, loaded}).log_bayes_factor(0, 1) == 0);
+
+  const auto old = ev::load<ev::RelevanceModel<double>>(fixture("v1-groups.json"));
+  CHECK_THROWS_SAYING(ev::compare({old, old}), ev::InvalidArgument, "Fit it again");
+}
+
 }  // namespace saved_relevance_test

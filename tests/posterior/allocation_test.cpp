@@ -38,6 +38,20 @@ TEST_CASE("Model::predict_one allocates nothing after its first call", "[allocat
   CHECK(std::isfinite(sum));
 }
 
+TEST_CASE("RelevanceModel::predict_one allocates nothing after its first call", "[allocation]") {
+  const auto problem = support::linear_problem(1, 12, GENERATE(4, 300));
+  const auto groups = ev::fit_groups(problem.x, problem.t, {{"fixed", {0}, false}});
+  const auto machine = ev::fit_rvm(ev::GaussianKernel{20}, problem.x, problem.t);
+  double sum = 0;
+  const auto predict = [&] {
+    sum += groups.predict_one(problem.x.row(3)).cdf(0);
+    sum += machine.predict_one(problem.x.row(3)).stddev();
+  };
+  predict();
+  CHECK(count_allocations(predict) == 0);
+  CHECK(std::isfinite(sum));
+}
+
 TEST_CASE("OnlinePosterior updates, predicts, draws and forgets with no allocation",
           "[allocation][online]") {
   const auto intercept = GENERATE(ev::Intercept::none, ev::Intercept::flat);

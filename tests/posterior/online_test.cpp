@@ -5,6 +5,9 @@
 
 #include <evidence/evidence.hpp>
 
+#include <Eigen/LU>
+
+#include <algorithm>
 #include <cmath>
 
 namespace online_test {
@@ -219,6 +222,39 @@ TEMPLATE_TEST_CASE("OnlinePosterior works in other scalars", "[online]", float, 
   Random random(1);
   ev::Vector<TestType> weights(1);
   CHECK_THAT(static_cast<double>(online.draw(random.engine(), weights)), WithinAbs(1, 0.3));
+}
+
+TEST_CASE("a feature that falls silent under discount leaves the weighted sums right", "[online]") {
+  // By the last row, what is left of the silent feature has passed through the subnormal numbers.
+  const double factor = GENERATE(0.6, 0.3);
+  const Index silent = GENERATE(0, 1);
+  const bool is_flat = GENERATE(false, true);
+  support::Random random(3);
+  ev::OnlinePosterior<double> online(3, {ev::Alpha{2}, ev::Beta{5}},
+                                     is_flat ? ev::Intercept::flat : ev::Intercept::none);
+  Eigen::Matrix4d gram = Eigen::Matrix4d::Zero();
+  Eigen::Vector4d cross = Eigen::Vector4d::Zero();
+  const auto rows = static_cast<int>(1600 / -std::log(factor));
+  double worst = 0;
+  for (int i = 0; i < rows; ++i) {
+    Eigen::Vector4d phi = random.normal(4);
+    phi(3) = is_flat ? 1 : 0;
+    if (i > 20 && i < rows - 20) phi(silent) = 0;
+    const double t = phi.sum() + random.uniform(-1, 1);
+    online.discount(factor);
+    online.update(phi.head(3), t);
+    gram = factor * gram + 5 * phi * phi.transpose();
+    cross = factor * cross + 5 * t * phi;
+    if (i % 25 != 24 && i < rows - 20) continue;
+    Eigen::Matrix4d precision = gram;
+    precision.diagonal() += Eigen::Vector4d(2, 2, 2, is_flat ? 0 : 1);
+    const Eigen::Matrix4d covariance = precision.inverse();
+    const Eigen::Vector4d at(1, 1, 1, phi(3));
+    const auto prediction = online.predict_one(at.head(3));
+    worst = std::max({worst, std::abs(prediction.mean() - at.dot(covariance * cross)),
+                      std::abs(prediction.latent_variance() - at.dot(covariance * at))});
+  }
+  CHECK(worst < 1e-10);
 }
 
 }  // namespace online_test

@@ -32,32 +32,24 @@ class AveragedPrediction {
   Vector<Scalar> latent_variance() const&& { return latent_variance_; }
 
   /// The central interval that holds a new target with probability `level`.
-  Interval<Vector<Scalar>> interval(double level) const {
-    const auto z = static_cast<Real>(detail::normal_half_width(level));
-    Vector<Scalar> lower(size());
-    Vector<Scalar> upper(size());
-    for (Index i = 0; i < size(); ++i) {
-      lower(i) = static_cast<Scalar>(-upper_end(i, -1, level, z));
-      upper(i) = static_cast<Scalar>(upper_end(i, 1, level, z));
-    }
-    return {std::move(lower), std::move(upper)};
-  }
+  Interval<Vector<Scalar>> interval(double level) const;
 
   /// ln p(t_i) for a new target at each point.
   template <class Values>
   Vector<Scalar> log_density(const Values& t) const {
-    return at_targets(detail::Argument<Scalar>(t).as_column(), &AveragedPrediction::log_density_at);
+    return evaluate(Function::log_density, detail::Argument<Scalar>(t).as_column());
   }
 
   /// The probability of a new target no greater than t_i.
   template <class Values>
   Vector<Scalar> cdf(const Values& t) const {
-    return at_targets(detail::Argument<Scalar>(t).as_column(), &AveragedPrediction::cdf_at);
+    return evaluate(Function::cdf, detail::Argument<Scalar>(t).as_column());
   }
 
  private:
   friend struct detail::Access;
   using Parts = std::vector<std::pair<Real, Prediction<Scalar>>>;
+  enum class Function { log_density, cdf };
 
   AveragedPrediction(detail::Access /*key*/, Parts parts)
       : parts_(std::move(parts)),
@@ -80,12 +72,7 @@ class AveragedPrediction {
     }
   }
 
-  Vector<Scalar> at_targets(const detail::View<Scalar>& t,
-                            Real (AveragedPrediction::*value)(Index, Real) const) const {
-    detail::require_targets(t, size());
-    return detail::tabulate(
-        size(), [&](Index i) { return static_cast<Scalar>((this->*value)(i, t(i, 0))); });
-  }
+  Vector<Scalar> evaluate(Function function, const detail::View<Scalar>& t) const;
 
   Real log_density_at(Index row, Real t) const {
     Real sum = -detail::infinity<Real>;
@@ -130,5 +117,32 @@ class AveragedPrediction {
   Vector<Scalar> variance_;
   Vector<Scalar> latent_variance_;
 };
+
+template <class Scalar>
+Interval<Vector<Scalar>> AveragedPrediction<Scalar>::interval(double level) const {
+  const auto z = static_cast<Real>(detail::normal_half_width(level));
+  Vector<Scalar> lower(size());
+  Vector<Scalar> upper(size());
+  for (Index i = 0; i < size(); ++i) {
+    lower(i) = static_cast<Scalar>(-upper_end(i, -1, level, z));
+    upper(i) = static_cast<Scalar>(upper_end(i, 1, level, z));
+  }
+  return {std::move(lower), std::move(upper)};
+}
+
+EVIDENCE_ENTRY_POINT(Interval<Vector<double>> AveragedPrediction<double>::interval(double) const);
+
+template <class Scalar>
+Vector<Scalar> AveragedPrediction<Scalar>::evaluate(Function function,
+                                                    const detail::View<Scalar>& t) const {
+  detail::require_targets(t, size());
+  return detail::tabulate(size(), [&](Index i) {
+    return static_cast<Scalar>(function == Function::cdf ? cdf_at(i, t(i, 0))
+                                                         : log_density_at(i, t(i, 0)));
+  });
+}
+
+EVIDENCE_ENTRY_POINT(Vector<double> AveragedPrediction<double>::evaluate(
+    Function, const detail::View<double>&) const);
 
 }  // namespace evidence

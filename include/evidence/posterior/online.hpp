@@ -1,5 +1,7 @@
 #pragma once
 
+// A posterior that takes a row at a time, without allocating.
+
 #include <evidence/detail/view.hpp>
 #include <evidence/posterior/detail/online_state.hpp>
 #include <evidence/posterior/detail/predict.hpp>
@@ -9,10 +11,12 @@
 #include <evidence/statistics/sufficient_statistics.hpp>
 
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <random>
 #include <utility>
+#include <vector>
 
 namespace evidence {
 
@@ -40,14 +44,8 @@ class OnlinePosterior {
   OnlinePosterior(const SufficientStatistics<Scalar>& statistics,
                   const Hyperparameters<Scalar>& precisions, Intercept intercept,
                   const PriorMean<Other>& prior_mean)
-      : state_(start(statistics, intercept, prior_mean.values().template cast<Real>())),
-        next_(state_),
-        mean_(statistics.columns()) {
-    const detail::Scratch<Real> reserved(columns() + 1);
-    detail::require_positive("alpha", precisions.alpha());
-    detail::require_positive("beta", precisions.beta());
-    change([&](State& next) { next.set_precisions(precisions.alpha(), precisions.beta()); });
-  }
+      : OnlinePosterior(detail::Access{}, statistics, precisions, intercept,
+                        prior_mean.values().template cast<Real>()) {}
 
   /// Adds one row, whose noise variance is 1 / (beta * row_precision). A precision of 0 drops it.
   template <class Phi>
@@ -68,52 +66,18 @@ class OnlinePosterior {
   Scalar draw(Engine& engine, Eigen::Ref<Vector<Scalar>> weights) const {
     detail::require_size("weights", weights.size(), columns(), "entries");
     std::normal_distribution<Real> normal;
-    const detail::Gaussian<Real>& gaussian = state();
-    detail::Scratch<Real> room(columns());
-    Real* step = room.data();
-    for (Index j = 0; j < columns(); ++j) step[j] = gaussian.unit * normal(engine);
-    gaussian.back_substitute(step);
-    Real product = 0;
-    for (Index j = 0; j < columns(); ++j) {
-      const Real weight = gaussian.mean(j) + step[j];
-      weights(j) = static_cast<Scalar>(weight);
-      product += weight * gaussian.centred(j, 0);
-    }
-    // The function's value at the centre is independent of the weights.
-    const Real spread = std::sqrt(gaussian.centre_variance);
-    const Real z = normal(engine);
-    const Real at_centre = std::isinf(spread) ? std::copysign(spread, z) : spread * z;
-    return static_cast<Scalar>(gaussian.mean_from(product) + at_centre);
+    detail::Scratch<Real> normals(columns() + 1);
+    for (Real& value : normals.map()) value = normal(engine);
+    return draw_from(normals.data(), weights.data());
   }
 
   /// Forgets: every row so far now counts `factor` times as much, for 0 < factor <= 1. The prior
   /// keeps its strength, so no weight's variance passes 1 / alpha. O(M^3), with no allocation.
-  void discount(Scalar factor) {
-    if (!(factor > 0 && factor <= 1)) {
-      detail::fail("the discount factor must be above 0 and at most 1, but is ", factor);
-    }
-    change([&](State& next) { next.discount(factor); });
-  }
+  void discount(Scalar factor);
 
   /// Moves alpha and beta to the evidence's maximum on the rows so far, in O(M^3). Keeps both, and
   /// returns false, if that is a boundary or the rows are too few.
-  bool retune(const EvidenceOptions& options = {}) {
-    detail::check(options);
-    const detail::Summary<Real>& data = state_.data();
-    const Intercept mode = state_.intercept();
-    if (data.rows < (mode == Intercept::none ? 1 : 2) || !(data.weight > 0) ||
-        !(data.count > (mode == Intercept::flat ? 1 : 0))) {
-      return false;
-    }
-    Spectrum<Scalar> spectrum(statistics(), mode);
-    if (!state_.prior_mean().isZero(0)) {
-      spectrum = spectrum.with_prior_mean(PriorMean<Real>(state_.prior_mean()));
-    }
-    const auto best = EvidenceMaximizer<Scalar>(spectrum).maximize(options);
-    if (std::isinf(best.alpha()) || std::isinf(best.beta())) return false;
-    change([&](State& next) { next.set_precisions(best.alpha(), best.beta()); });
-    return true;
-  }
+  bool retune(const EvidenceOptions& options = {});
 
   /// m_N
   const Vector<Scalar>& mean() const& { return mean_; }
@@ -123,15 +87,15 @@ class OnlinePosterior {
   Scalar intercept() const { return static_cast<Scalar>(detail::intercept_of(state())); }
 
   Hyperparameters<Scalar> hyperparameters() const {
-    return {Alpha{state_.alpha()}, Beta{state_.beta()}};
+    return {Alpha{kept().alpha()}, Beta{kept().beta()}};
   }
-  Index columns() const { return state_.size(); }
-  std::int64_t rows() const { return state_.data().rows; }
+  Index columns() const { return kept().size(); }
+  std::int64_t rows() const { return kept().data().rows; }
 
   /// The rows so far: to save, to merge, or to make a `Model` of.
   SufficientStatistics<Scalar> statistics() const {
-    if (rows() == 0) return SufficientStatistics<Scalar>(columns(), state_.data().options);
-    return detail::Access::make<SufficientStatistics<Scalar>>(state_.data());
+    if (rows() == 0) return SufficientStatistics<Scalar>(columns(), kept().data().options);
+    return detail::Access::make<SufficientStatistics<Scalar>>(kept().data());
   }
 
  private:
@@ -139,7 +103,12 @@ class OnlinePosterior {
   using Argument = detail::Argument<Scalar>;
   using State = detail::OnlineState<Real>;
 
-  const detail::Gaussian<Real>& state() const { return state_.gaussian(); }
+  const State& kept() const { return states_[kept_]; }
+  const detail::Gaussian<Real>& state() const { return kept().gaussian(); }
+
+  OnlinePosterior(detail::Access /*key*/, const SufficientStatistics<Scalar>& statistics,
+                  const Hyperparameters<Scalar>& precisions, Intercept intercept,
+                  Vector<Real> prior_mean);
 
   static State start(const SufficientStatistics<Scalar>& statistics, Intercept intercept,
                      Vector<Real> prior_mean) {
@@ -156,40 +125,119 @@ class OnlinePosterior {
   /// Works on a copy, and keeps it only if its weights are finite.
   template <class Change>
   void change(const Change& apply) {
-    next_ = state_;
-    apply(next_);
-    for (const Real weight : next_.gaussian().mean) {
+    State& next = states_[1 - kept_];
+    next = kept();
+    apply(next);
+    for (const Real weight : next.gaussian().mean) {
       if (std::abs(weight) <= std::numeric_limits<Scalar>::max()) continue;
       detail::fail("the weights would be beyond the range of the scalar type");
     }
-    std::swap(state_, next_);
-    mean_ = state().mean.template cast<Scalar>();
+    kept_ = 1 - kept_;
+    for (Index j = 0; j < columns(); ++j) mean_(j) = static_cast<Scalar>(state().mean(j));
   }
 
-  void update_row(const detail::View<Scalar>& phi, Scalar t, Real precision) {
-    constexpr Real largest = detail::largest_value<Real>;
-    if (!std::isfinite(t)) detail::fail("t must be finite, but is ", t);
-    if (!(precision >= 0 && precision < largest)) {
-      detail::fail("the precision must be at least 0 and below ", largest, ", but is ", precision);
-    }
-    detail::require_size("phi", phi.rows, 1, "rows");
-    detail::require_size("phi", phi.cols, columns(), "entries");
-    detail::Scratch<Real> room(columns() + 1);
-    Real* row = room.data();
-    const Real bound = precision > 1 ? largest / std::sqrt(precision) : largest;
-    for (Index j = 0; j <= columns(); ++j) {
-      row[j] = j < columns() ? phi(0, j) : t;
-      if (std::abs(row[j]) < bound) continue;
-      detail::require_finite("phi", phi);
-      detail::fail("the row holds ", row[j], ", but must stay below ", bound);
-    }
-    if (precision > 0) change([&](State& next) { next.add(row, precision); });
-  }
+  /// From a standard normal for each weight, and a last one for the function's value at the centre,
+  /// which is independent of the weights. Uses them up.
+  Scalar draw_from(Real* normals, Scalar* weights) const;
 
-  State state_;
-  State next_;
+  void update_row(const detail::View<Scalar>& phi, Scalar t, Real precision);
+
+  std::vector<State> states_;  ///< the current one, and room for the next
+  std::size_t kept_ = 0;
   Vector<Scalar> mean_;
 };
+
+template <class Scalar>
+OnlinePosterior<Scalar>::OnlinePosterior(detail::Access /*key*/,
+                                         const SufficientStatistics<Scalar>& statistics,
+                                         const Hyperparameters<Scalar>& precisions,
+                                         Intercept intercept, Vector<Real> prior_mean)
+    : states_(2, start(statistics, intercept, std::move(prior_mean))), mean_(statistics.columns()) {
+  detail::require_positive("alpha", precisions.alpha());
+  detail::require_positive("beta", precisions.beta());
+  const detail::Scratch<Real> reserved(columns() + 1);  // So that no later call allocates it.
+  change([&](State& next) { next.set_precisions(precisions.alpha(), precisions.beta()); });
+}
+
+EVIDENCE_ENTRY_POINT(OnlinePosterior<double>::OnlinePosterior(detail::Access,
+                                                              const SufficientStatistics<double>&,
+                                                              const Hyperparameters<double>&,
+                                                              Intercept, Vector<double>));
+
+template <class Scalar>
+void OnlinePosterior<Scalar>::update_row(const detail::View<Scalar>& phi, Scalar t,
+                                         Real precision) {
+  constexpr Real largest = detail::largest_value<Real>;
+  if (!std::isfinite(t)) detail::fail("t must be finite, but is ", t);
+  if (!(precision >= 0 && precision < largest)) {
+    detail::fail("the precision must be at least 0 and below ", largest, ", but is ", precision);
+  }
+  detail::require_size("phi", phi.rows, 1, "rows");
+  detail::require_size("phi", phi.cols, columns(), "entries");
+  detail::Scratch<Real> room(columns() + 1);
+  Real* row = room.data();
+  const Real bound = precision > 1 ? largest / std::sqrt(precision) : largest;
+  for (Index j = 0; j <= columns(); ++j) {
+    row[j] = j < columns() ? phi(0, j) : t;
+    if (std::abs(row[j]) < bound) continue;
+    detail::require_finite("phi", phi);
+    detail::fail("the row holds ", row[j], ", but must stay below ", bound);
+  }
+  if (precision > 0) change([&](State& next) { next.add(row, precision); });
+}
+
+EVIDENCE_ENTRY_POINT(void OnlinePosterior<double>::update_row(const detail::View<double>&, double,
+                                                              double));
+
+template <class Scalar>
+Scalar OnlinePosterior<Scalar>::draw_from(Real* normals, Scalar* weights) const {
+  const detail::Gaussian<Real>& gaussian = state();
+  for (Index j = 0; j < columns(); ++j) normals[j] *= gaussian.unit;
+  gaussian.back_substitute(normals);
+  Real product = 0;
+  for (Index j = 0; j < columns(); ++j) {
+    const Real weight = gaussian.mean(j) + normals[j];
+    weights[j] = static_cast<Scalar>(weight);
+    product += weight * gaussian.centred(j, 0);
+  }
+  const Real spread = std::sqrt(gaussian.centre_variance);
+  const Real z = normals[columns()];
+  const Real at_centre = std::isinf(spread) ? std::copysign(spread, z) : spread * z;
+  return static_cast<Scalar>(gaussian.mean_from(product) + at_centre);
+}
+
+EVIDENCE_ENTRY_POINT(double OnlinePosterior<double>::draw_from(double*, double*) const);
+
+template <class Scalar>
+void OnlinePosterior<Scalar>::discount(Scalar factor) {
+  if (!(factor > 0 && factor <= 1)) {
+    detail::fail("the discount factor must be above 0 and at most 1, but is ", factor);
+  }
+  change([&](State& next) { next.discount(factor); });
+}
+
+EVIDENCE_ENTRY_POINT(void OnlinePosterior<double>::discount(double));
+
+template <class Scalar>
+bool OnlinePosterior<Scalar>::retune(const EvidenceOptions& options) {
+  detail::check(options);
+  const detail::Summary<Real>& data = kept().data();
+  const Intercept mode = kept().intercept();
+  if (data.rows < (mode == Intercept::none ? 1 : 2) || !(data.weight > 0) ||
+      !(data.count > (mode == Intercept::flat ? 1 : 0))) {
+    return false;
+  }
+  Spectrum<Scalar> spectrum(statistics(), mode);
+  if (!kept().prior_mean().isZero(0)) {
+    spectrum = spectrum.with_prior_mean(PriorMean<Real>(kept().prior_mean()));
+  }
+  const auto best = EvidenceMaximizer<Scalar>(spectrum).maximize(options);
+  if (std::isinf(best.alpha()) || std::isinf(best.beta())) return false;
+  change([&](State& next) { next.set_precisions(best.alpha(), best.beta()); });
+  return true;
+}
+
+EVIDENCE_ENTRY_POINT(bool OnlinePosterior<double>::retune(const EvidenceOptions&));
 
 namespace detail {
 

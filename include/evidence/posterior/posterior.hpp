@@ -7,6 +7,7 @@
 #include <evidence/posterior/detail/spectral_posterior.hpp>
 #include <evidence/posterior/prediction.hpp>
 #include <evidence/search/hyperparameters.hpp>
+#include <evidence/search/surface.hpp>
 #include <evidence/statistics/spectrum.hpp>
 
 #include <memory>
@@ -128,15 +129,6 @@ class Posterior {
   std::shared_ptr<const Shared> shared_;
 };
 
-namespace detail {
-
-template <class Scalar>
-GaussianFunction<Scalar> function_of(Access /*key*/, const Posterior<Scalar>& posterior) {
-  return {&Access::state(posterior).gaussian, nullptr};
-}
-
-}  // namespace detail
-
 template <class Scalar>
 Posterior<Scalar>::Posterior(detail::Access /*key*/, Spectrum<Scalar> spectrum,
                              const Hyperparameters<Scalar>& precisions, Vector<Real> known_mean)
@@ -149,4 +141,12 @@ Posterior<Scalar>::Posterior(detail::Access /*key*/, Spectrum<Scalar> spectrum,
 EVIDENCE_ENTRY_POINT(Posterior<double>::Posterior(detail::Access, Spectrum<double>,
                                                   const Hyperparameters<double>&, Vector<double>));
 
+namespace detail {
+
+template <class Scalar>
+GaussianFunction<Scalar> function_of(Access /*key*/, const Posterior<Scalar>& posterior) {
+  return {&Access::state(posterior).gaussian, nullptr};
+}
+
+}  // namespace detail
 }  // namespace evidence

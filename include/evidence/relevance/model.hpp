@@ -196,5 +196,7 @@ Score score_of(Access /*key*/, const RelevanceModel<Scalar>& model) {
   return score;
 }
 
+EVIDENCE_ENTRY_POINT(Score score_of(Access, const RelevanceModel<double>&));
+
 }  // namespace detail
 }  // namespace evidence

@@ -16,35 +16,7 @@ class EvidenceTerms {
   using Real = detail::Work<Scalar>;
 
  public:
-  EvidenceTerms(const Spectrum<Scalar>& spectrum, const Hyperparameters<Scalar>& precisions)
-      : precisions_(precisions), shares_(spectrum.rank()) {
-    const detail::SpectrumState<Real>& state = detail::Access::state(spectrum);
-    const detail::Surface<Real> surface(state);
-    const auto point = surface.to_internal(Real{alpha()}, Real{beta()});
-    const Real ratio = point.ratio();
-    Real square = 0;
-    for (Index i = 0; i < shares_.size(); ++i) {
-      const Real s = surface.eigenvalues()(i);
-      shares_(i) = std::isinf(point.beta) ? 1 : static_cast<Scalar>(s / (s + ratio));
-      square += detail::squared(surface.components()(i) * (std::sqrt(s) / (s + ratio)));
-    }
-    const Real misfit = surface.sums(ratio).misfit;
-    weights_ = state.data->caller_weights_at(*state.target, ratio).template cast<Scalar>();
-    data_error_ = std::ldexp(misfit / 2, state.beta_exponent());
-    weight_error_ = std::ldexp(square / 2, state.alpha_exponent());
-    log_evidence_ = surface.log_evidence(point);
-
-    const Real narrowing = surface.log_determinant(point.log_ratio);
-    const auto dimension = static_cast<Real>(state.frame().dimension());
-    log_determinant_ = narrowing + (dimension > 0 ? dimension * std::log(Real{alpha()}) : 0);
-    log_occam_factor_ = std::isinf(point.alpha) ? 0 : -(point.alpha * square + narrowing) / 2;
-    if (std::isinf(point.beta)) {
-      log_likelihood_ = misfit > 0 ? -point.beta : point.beta;
-    } else {
-      const Real spread = surface.freedom() * std::log(point.beta / (2 * detail::pi<Real>));
-      log_likelihood_ = (spread - point.beta * misfit) / 2 + surface.log_evidence_offset();
-    }
-  }
+  EvidenceTerms(const Spectrum<Scalar>& spectrum, const Hyperparameters<Scalar>& precisions);
 
   Scalar alpha() const { return precisions_.alpha(); }
   Scalar beta() const { return precisions_.beta(); }
@@ -86,6 +58,41 @@ class EvidenceTerms {
   Real log_evidence_;
 };
 
+template <class Scalar>
+EvidenceTerms<Scalar>::EvidenceTerms(const Spectrum<Scalar>& spectrum,
+                                     const Hyperparameters<Scalar>& precisions)
+    : precisions_(precisions), shares_(spectrum.rank()) {
+  const detail::SpectrumState<Real>& state = detail::Access::state(spectrum);
+  const detail::Surface<Real> surface(state);
+  const auto point = surface.to_internal(Real{alpha()}, Real{beta()});
+  const Real ratio = point.ratio();
+  Real square = 0;
+  for (Index i = 0; i < shares_.size(); ++i) {
+    const Real s = surface.eigenvalues()(i);
+    shares_(i) = std::isinf(point.beta) ? 1 : static_cast<Scalar>(s / (s + ratio));
+    square += detail::squared(surface.components()(i) * (std::sqrt(s) / (s + ratio)));
+  }
+  const Real misfit = surface.sums(ratio).misfit;
+  weights_ = state.data->caller_weights_at(*state.target, ratio).template cast<Scalar>();
+  data_error_ = std::ldexp(misfit / 2, state.beta_exponent());
+  weight_error_ = std::ldexp(square / 2, state.alpha_exponent());
+  log_evidence_ = surface.log_evidence(point);
+
+  const Real narrowing = surface.log_determinant(point.log_ratio);
+  const auto dimension = static_cast<Real>(state.frame().dimension());
+  log_determinant_ = narrowing + (dimension > 0 ? dimension * std::log(Real{alpha()}) : 0);
+  log_occam_factor_ = std::isinf(point.alpha) ? 0 : -(point.alpha * square + narrowing) / 2;
+  if (std::isinf(point.beta)) {
+    log_likelihood_ = misfit > 0 ? -point.beta : point.beta;
+  } else {
+    const Real spread = surface.freedom() * std::log(point.beta / (2 * detail::pi<Real>));
+    log_likelihood_ = (spread - point.beta * misfit) / 2 + surface.log_evidence_offset();
+  }
+}
+
+EVIDENCE_ENTRY_POINT(EvidenceTerms<double>::EvidenceTerms(const Spectrum<double>&,
+                                                          const Hyperparameters<double>&));
+
 namespace detail {
 
 template <class Scalar, class BetaAt>
@@ -106,7 +113,7 @@ std::vector<EvidenceTerms<Scalar>> walk_path(const Spectrum<Scalar>& spectrum,
 /// m_N, gamma and the evidence at each of a vector of alphas, with beta held.
 template <class Scalar, class Alphas>
 std::vector<EvidenceTerms<Scalar>> alpha_path(const Spectrum<Scalar>& spectrum,
-                                              const Eigen::DenseBase<Alphas>& alphas, Beta beta) {
+                                              const Alphas& alphas, Beta beta) {
   return detail::walk_path(spectrum, detail::Argument<Scalar>(alphas).as_column(),
                            [&](Scalar /*alpha*/) { return beta; });
 }
@@ -114,7 +121,7 @@ std::vector<EvidenceTerms<Scalar>> alpha_path(const Spectrum<Scalar>& spectrum,
 /// The same with the best beta for each alpha.
 template <class Scalar, class Alphas>
 std::vector<EvidenceTerms<Scalar>> alpha_path(const Spectrum<Scalar>& spectrum,
-                                              const Eigen::DenseBase<Alphas>& alphas) {
+                                              const Alphas& alphas) {
   return detail::walk_path(
       spectrum, detail::Argument<Scalar>(alphas).as_column(), [&](Scalar alpha) {
         EvidenceOptions options;

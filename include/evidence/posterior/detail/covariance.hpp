@@ -6,6 +6,7 @@
 #include <evidence/posterior/detail/predict.hpp>
 
 #include <cmath>
+#include <utility>
 #include <vector>
 
 namespace evidence::detail {
@@ -16,7 +17,7 @@ template <class Real>
 class UnseenWeights {
  public:
   explicit UnseenWeights(const Gaussian<Real>& gaussian)
-      : span_(&gaussian.span), seen_(filled<Real>(span_->size(), 0)) {
+      : gaussian_(&gaussian), span_(&gaussian.span), seen_(filled<Real>(span_->size(), 0)) {
     for (Index i = 0; i < span_->rank() && !span_->is_complete; ++i) {
       add_squares(seen_, span_->directions->matrix(), i, Real{1});
     }
@@ -24,25 +25,13 @@ class UnseenWeights {
 
   Real scale(Index i) const { return i < span_->size() ? span_->scale(i) : 1; }
 
-  /// Whether 1 - |row i of V|^2 keeps all but three of its bits. If not, use `remainder`.
+  /// Whether 1 - |row i of V|^2 keeps all but three of its bits. If not, it takes a projection.
   bool is_plain(Index i) const { return i < span_->size() && seen_(i) < Real{0.875}; }
-
-  /// Row i of E (I - V V'). Projecting twice makes its error relative to its own size.
-  Vector<Real> remainder(Index i) const {
-    const Index size = span_->size();
-    Vector<Real> row = tabulate(size, [&](Index j) -> Real {
-      if (i >= size) return span_->coupling(i - size, j);
-      return i == j ? 1 : 0;
-    });
-    span_->remove_from(row.data());
-    span_->remove_from(row.data());
-    return row;
-  }
 
   /// The square root of entry (i, i).
   Real deviation(Index i) const {
     if (span_->is_complete) return 0;
-    return is_plain(i) ? std::sqrt(1 - seen_(i)) : safe_norm(remainder(i));
+    return is_plain(i) ? std::sqrt(1 - seen_(i)) : safe_norm(gaussian_->remainder_of_weight(i));
   }
 
   /// The upper triangle for `count` active weights.
@@ -57,7 +46,7 @@ class UnseenWeights {
     std::vector<std::pair<Index, Vector<Real>>> rows;
     for (Index j = 0; j < count; ++j) {
       if (is_plain(j)) continue;
-      const Vector<Real>& row = rows.emplace_back(j, remainder(j)).second;
+      const Vector<Real>& row = rows.emplace_back(j, gaussian_->remainder_of_weight(j)).second;
       for (Index i = 0; i < size; ++i) {
         if (is_plain(i)) result(i, j) = result(j, i) = row(i);
       }
@@ -67,6 +56,7 @@ class UnseenWeights {
   }
 
  private:
+  const Gaussian<Real>* gaussian_;
   const DataSpan<Real>* span_;
   Vector<Real> seen_;  ///< |row i of V|^2
 };

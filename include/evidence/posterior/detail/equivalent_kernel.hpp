@@ -30,4 +30,8 @@ Matrix<Scalar> equivalent_kernel(const SpectralPosterior<Real>& posterior,
   });
 }
 
+EVIDENCE_ENTRY_POINT(Matrix<double> equivalent_kernel(const SpectralPosterior<double>&,
+                                                      const Design<double>&,
+                                                      const Design<double>&));
+
 }  // namespace evidence::detail

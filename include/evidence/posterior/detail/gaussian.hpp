@@ -40,8 +40,9 @@ struct DataSpan {
   /// have made it. Under a broad prior and large units, that rounding over alpha would outweigh the
   /// noise. A z in the span has |z_j| <= |z|, and also |z_j| <= |column j| sqrt(leverage) by Cauchy
   /// and Schwarz, which protects a column of small units beside large ones.
+  /// `norm` is |z|, plus `offsets(j)` if z was centred.
   Real beyond_rounding(Index j, Real entry, Real norm, Real root_leverage) const {
-    const Real bound = std::min(column_norms(j) * root_leverage, norm + offsets(j));
+    const Real bound = std::min(column_norms(j) * root_leverage, norm);
     return std::abs(entry) <= rounding * bound ? 0 : entry;
   }
 
@@ -161,6 +162,28 @@ struct Gaussian {
                           ? root_square * unit * unit / noise_variance
                           : 0;
     return std::sqrt(span.centre_leverage + in_span + flat);
+  }
+
+  /// z - V V'z for u = the unit vector i; for a penalised column, over its `span.scale`. Projecting
+  /// twice makes the error relative to the result's own size.
+  Vector<Real> remainder_of_weight(Index i) const {
+    const Index count = span.size();
+    const bool is_coupled = i >= count;
+    Vector<Real> z = tabulate(count, [&](Index j) -> Real {
+      if (is_coupled) return span.coupling(i - count, j);
+      return i == j ? 1 : 0;
+    });
+    const auto along = [&](Index k) {
+      return squared(dot(z.data(), &span.directions->matrix()(0, k), count)) / span.eigenvalues(k);
+    };
+    const Real norm = is_coupled ? safe_norm(view_of(z)) : 0;
+    const Real leverage = is_coupled ? sum_over(span.rank(), along) : 0;
+    span.remove_from(z.data());
+    span.remove_from(z.data());
+    for (Index j = 0; j < count && is_coupled; ++j) {
+      z(j) = span.beyond_rounding(j, z(j), norm, std::sqrt(leverage));
+    }
+    return z;
   }
 
   /// Under `root_is_inverse`, overwrites x with root x, which is (L')^-1 x.

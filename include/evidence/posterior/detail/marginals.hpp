@@ -7,7 +7,9 @@
 #include <evidence/posterior/detail/row_distribution.hpp>
 #include <evidence/posterior/interval.hpp>
 
+#include <algorithm>
 #include <cmath>
+#include <limits>
 #include <type_traits>
 #include <utility>
 
@@ -33,14 +35,15 @@ class Marginals {
   Marginals(Access /*key*/, Value mean, Value latent_variance, Value noise, double freedom)
       : mean_(std::move(mean)),
         latent_variance_(std::move(latent_variance)),
-        noise_(std::move(noise)),
+        variance_(std::move(noise)),
         freedom_(freedom) {
-    // The variance of Student's t is nu / (nu - 2).
-    const Scalar factor =
-        freedom > 2 ? static_cast<Scalar>(1 / (1 - 2 / freedom)) : infinity<Scalar>;
-    variance_ = each([&](Index i) {
-      return at(latent_variance_, i) + (at(noise_, i) == 0 ? 0 : factor * at(noise_, i));
-    });
+    if (!is_normal()) {
+      noise_ = variance_;
+      // The variance of Student's t is nu / (nu - 2), and infinite up to nu = 2.
+      const auto factor = static_cast<Scalar>(1 / std::max(0.0, 1 - 2 / freedom));
+      variance_ = each([&](Index i) { return at(noise_, i) == 0 ? 0 : factor * at(noise_, i); });
+    }
+    variance_ += latent_variance_;
     stddev_ = each([&](Index i) { return std::sqrt(at(variance_, i)); });
   }
 
@@ -64,12 +67,11 @@ class Marginals {
   Interval<Value> interval(double level) const;
 
   /// The same for the function's value.
-  Interval<Value> latent_interval(double level) const {
-    return around_mean(latent_stddev(), static_cast<Scalar>(normal_half_width(level)));
-  }
+  Interval<Value> latent_interval(double level) const;
 
  protected:
   RowDistribution<Real> row(Index i) const {
+    if (is_normal()) return {at(variance_, i), 0, freedom_};
     return {at(latent_variance_, i), at(noise_, i), freedom_};
   }
 
@@ -78,6 +80,8 @@ class Marginals {
   Value cdf_at(const View<Scalar>& t) const;
 
  private:
+  bool is_normal() const { return freedom_ > std::numeric_limits<double>::max(); }
+
   static Scalar at(Scalar value, Index /*i*/) { return value; }
   static Scalar at(const Vector<Scalar>& values, Index i) { return values(i); }
 
@@ -108,18 +112,31 @@ class Marginals {
 
   Value mean_;
   Value latent_variance_;
-  Value noise_;
+  Value variance_;
   double freedom_;
-  Value variance_ = {};
+  Value noise_ = {};  ///< kept only if it is not normal
   Value stddev_ = {};
 };
 
 template <class Scalar, class Value>
 Interval<Value> Marginals<Scalar, Value>::interval(double level) const {
   const auto z = static_cast<Real>(normal_half_width(level));
-  if (std::isinf(freedom_)) return around_mean(stddev_, static_cast<Scalar>(z));
+  if (is_normal()) return around_mean(stddev_, static_cast<Scalar>(z));
   return around_mean(each([&](Index i) { return row(i).half_width(level, z); }), 1);
 }
+
+EVIDENCE_ENTRY_POINT(Interval<double> Marginals<double, double>::interval(double) const);
+EVIDENCE_ENTRY_POINT(Interval<Vector<double>> Marginals<double, Vector<double>>::interval(double)
+                         const);
+
+template <class Scalar, class Value>
+Interval<Value> Marginals<Scalar, Value>::latent_interval(double level) const {
+  return around_mean(latent_stddev(), static_cast<Scalar>(normal_half_width(level)));
+}
+
+EVIDENCE_ENTRY_POINT(Interval<double> Marginals<double, double>::latent_interval(double) const);
+EVIDENCE_ENTRY_POINT(
+    Interval<Vector<double>> Marginals<double, Vector<double>>::latent_interval(double) const);
 
 template <class Scalar, class Value>
 Value Marginals<Scalar, Value>::log_density_at(const View<Scalar>& t) const {
@@ -127,19 +144,17 @@ Value Marginals<Scalar, Value>::log_density_at(const View<Scalar>& t) const {
   return each([&](Index i) { return row(i).log_density(Real{t(i, 0)} - at(mean_, i)); });
 }
 
+EVIDENCE_ENTRY_POINT(double Marginals<double, double>::log_density_at(const View<double>&) const);
+EVIDENCE_ENTRY_POINT(
+    Vector<double> Marginals<double, Vector<double>>::log_density_at(const View<double>&) const);
+
 template <class Scalar, class Value>
 Value Marginals<Scalar, Value>::cdf_at(const View<Scalar>& t) const {
   require_targets(t, count());
   return each([&](Index i) { return row(i).tail(at(mean_, i) - Real{t(i, 0)}).mass; });
 }
 
-EVIDENCE_ENTRY_POINT(Interval<double> Marginals<double, double>::interval(double) const);
-EVIDENCE_ENTRY_POINT(double Marginals<double, double>::log_density_at(const View<double>&) const);
 EVIDENCE_ENTRY_POINT(double Marginals<double, double>::cdf_at(const View<double>&) const);
-EVIDENCE_ENTRY_POINT(Interval<Vector<double>> Marginals<double, Vector<double>>::interval(double)
-                         const);
-EVIDENCE_ENTRY_POINT(
-    Vector<double> Marginals<double, Vector<double>>::log_density_at(const View<double>&) const);
 EVIDENCE_ENTRY_POINT(Vector<double> Marginals<double, Vector<double>>::cdf_at(const View<double>&)
                          const);
 

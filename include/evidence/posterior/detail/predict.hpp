@@ -183,6 +183,8 @@ PointPrediction<Scalar> predict_point(const Gaussian<Real>& gaussian, const AnyB
 
 EVIDENCE_ENTRY_POINT(void predict_rows(const Gaussian<double>&, const Design<double>&, double*,
                                        double*));
+EVIDENCE_ENTRY_POINT(Prediction<double> with_noise(Vector<double>, Vector<double>, double,
+                                                   const RowWeights<double>&));
 EVIDENCE_ENTRY_POINT(Vector<double> predict_mean(const Gaussian<double>&, const Design<double>&));
 EVIDENCE_ENTRY_POINT(Prediction<double> predict(const Gaussian<double>&, const Design<double>&,
                                                 const RowWeights<double>&));

@@ -148,7 +148,7 @@ class Projection {
     for (Index j = 0; j < span.size(); ++j) {
       Real* entries = column(j);
       for (Index i = 0; i < height(); ++i) {
-        entries[i] = span.beyond_rounding(j, -entries[i], norms(i), leverages(i));
+        entries[i] = span.beyond_rounding(j, -entries[i], norms(i) + span.offsets(j), leverages(i));
       }
       add_squares(unseen_, rows_, j, Real{1});
     }
@@ -172,9 +172,18 @@ Real root_square_at(const Gaussian<Real>& g, Real* u) {
   Real sum = 0;
   for (Index j = 0; j < g.root.cols() && size > 0; ++j) {
     const Real* column = &g.root(0, j);
-    const Real entry = g.root_is_inverse ? u[j] / column[j] : dot<Real>(column, u, size);
-    for (Index i = j + 1; i < size && g.root_is_inverse; ++i) u[i] -= entry * column[i];
+    if (!g.root_is_inverse) {
+      sum += squared(dot<Real>(column, u, size));
+      continue;
+    }
+    const Real entry = u[j] / column[j];
     sum += entry * entry;
+    constexpr Index long_column = 32;  // A shorter one does not repay the call of a kernel.
+    if (size - j > long_column) {
+      subtract_multiple(u + j + 1, column + j + 1, size - j - 1, entry);
+    } else {
+      for (Index i = j + 1; i < size; ++i) u[i] -= entry * column[i];
+    }
   }
   return sum;
 }
@@ -204,7 +213,7 @@ Real span_share_at(const Gaussian<Real>& g, Real* u, Real root_square) {
   const Real norm = std::sqrt(square);
   const Real root_leverage = g.root_leverage(leverage, root_square);
   const auto unseen = [&](Index j) {
-    return squared(span.beyond_rounding(j, u[j], norm, root_leverage));
+    return squared(span.beyond_rounding(j, u[j], norm + span.offsets(j), root_leverage));
   };
   return sum + g.prior_share(sum_over(size, unseen));
 }

@@ -94,8 +94,8 @@ class ResidualChecks {
     for (double& distance : distances) distance = std::abs(distance - middle);
     // A normal's deviation is 1.483 times its median distance, and 1.253 times its mean one.
     const double deviation = std::max(1.483 * median(distances), is_uneven() ? 1.253 * widest_ : 0);
-    // Few rows give a poor deviation. With this limit, normal noise is flagged about once in 1,000.
-    const double limit = (6 + 600 / (freedom_ * std::sqrt(freedom_))) * deviation;
+    // Few rows give a poor deviation. With this limit, normal noise passes it under once in 1,000.
+    const double limit = (5 + 70 / freedom_) * deviation;
     double wild_square = 0;
     double square = 0;
     for (std::size_t i = 0; i < distances.size(); ++i) {

@@ -37,7 +37,7 @@ Real normal_log_density(Real x, Real deviation) {
 template <class Wide = long double>
 Wide normal_half_width(double level) {
   check_level(level);
-  // The first term of z's series; below this level the second is under 1e-10 of it.
+  // The first term of z's series in the level. Below 1e-5, two terms give every digit.
   const Wide least = level * std::sqrt(pi<Wide> / 2);
   if (level < 1e-5) return least * (1 + least * least / 6);
   const Wide mass = (1 - static_cast<Wide>(level)) / 2;

@@ -62,11 +62,16 @@ class Draws {
     const Gaussian<Real>& g = *gaussian_;
     const Index size = unseen_.rows();
     Matrix<Real> result = tabulate(g.size(), count(), [&](Index j, Index) { return g.mean(j); });
+    for (Index i = size; i < g.active_count() && size > 0; ++i) {
+      const Vector<Real> coupled = g.remainder_of_weight(i);
+      for (Index k = 0; k < count(); ++k) {
+        result(g.active_column(i), k) += dot(coupled.data(), &unseen_(0, k), size) * g.unit;
+      }
+    }
     for (Index k = 0; k < count(); ++k) {
       for (Index i = 0; i < g.active_count(); ++i) {
-        const auto coupled = [&](Index j) { return g.span.coupling(i - size, j) * unseen_(j, k); };
-        const Real step = i < size ? g.span.scale(i) * unseen_(i, k) : sum_over(size, coupled);
-        result(g.active_column(i), k) += seen_(i, k) + step * g.unit;
+        const Real step = i < size ? g.span.scale(i) * unseen_(i, k) * g.unit : 0;
+        result(g.active_column(i), k) += seen_(i, k) + step;
       }
       for (Index i = 0; i < g.constant_count(); ++i) {
         const ConstantColumn<Real>& column = g.constant(i);

@@ -4,7 +4,7 @@
 
 #include <evidence/detail/algebra/accumulator.hpp>
 #include <evidence/posterior/detail/gaussian.hpp>
-#include <evidence/search/surface.hpp>
+#include <evidence/search/detail/surface.hpp>
 
 #include <cmath>
 #include <cstddef>
@@ -78,33 +78,38 @@ struct SpectralPosterior {
   const Frame<Real>& frame() const { return spectrum.frame(); }
 
   /// A = alpha I + beta Phi'Phi. A weight that cannot vary has infinite precision.
-  Matrix<Real> precision() const {
-    const Index size = gaussian.size();
-    require_memory<Real>("the precision", 4 * squared(static_cast<double>(size)),
-                         data().memory_limit);
-    const Vector<Real> roots = square_roots(data().eigenvalues);
-    Matrix<Real> result =
-        gram_of(view_of(data().directions->matrix()).transposed(), roots.data(), data().threads);
-    const auto unit = [&](Index j) { return frame().scale(j) * gaussian.unit; };
-    for (Index j = 0; j < size; ++j) {
-      for (Index i = 0; i <= j; ++i) {
-        Real& entry = result(i, j);
-        if (entry != 0) entry *= point.beta;
-        if (i == j) entry += point.alpha;
-        if (entry != 0) entry = entry / unit(i) / unit(j);
-        result(j, i) = entry;
-      }
-    }
-    for (const ConstantColumn<Real>& column : gaussian.constants) {
-      result(column.column, column.column) = 1 / squared(gaussian.deviation_of(column));
-    }
-    return result;
-  }
+  Matrix<Real> precision() const;
 
  private:
   Vector<Real> fitted_mean() const {
     return data().caller_weights_at(*spectrum.target, point.ratio());
   }
 };
+
+template <class Real>
+Matrix<Real> SpectralPosterior<Real>::precision() const {
+  const Index size = gaussian.size();
+  require_memory<Real>("the precision", 4 * squared(static_cast<double>(size)),
+                       data().memory_limit);
+  const Vector<Real> roots = square_roots(data().eigenvalues);
+  Matrix<Real> result =
+      gram_of(view_of(data().directions->matrix()).transposed(), roots.data(), data().threads);
+  const auto unit = [&](Index j) { return frame().scale(j) * gaussian.unit; };
+  for (Index j = 0; j < size; ++j) {
+    for (Index i = 0; i <= j; ++i) {
+      Real& entry = result(i, j);
+      if (entry != 0) entry *= point.beta;
+      if (i == j) entry += point.alpha;
+      if (entry != 0) entry = entry / unit(i) / unit(j);
+      result(j, i) = entry;
+    }
+  }
+  for (const ConstantColumn<Real>& column : gaussian.constants) {
+    result(column.column, column.column) = 1 / squared(gaussian.deviation_of(column));
+  }
+  return result;
+}
+
+EVIDENCE_ENTRY_POINT(Matrix<double> SpectralPosterior<double>::precision() const);
 
 }  // namespace evidence::detail

@@ -44,21 +44,7 @@ class PrecisionPosterior {
   friend struct detail::Access;
 
   PrecisionPosterior(detail::Access /*key*/, std::shared_ptr<const detail::Integral<Real>> integral,
-                     detail::Precision which)
-      : integral_(std::move(integral)) {
-    const bool is_alpha = which == detail::Precision::alpha;
-    const auto& spectrum = integral_->spectrum;
-    exponent_ = is_alpha ? spectrum.alpha_exponent() : spectrum.beta_exponent();
-    const auto& objective = integral_->objective;
-    if (const auto held = is_alpha ? objective.fixed_alpha : objective.fixed_beta) {
-      mean_ = *held;
-      return;
-    }
-    for (const auto& [point, weight] : integral_->rule.nodes) {
-      mean_ += weight * (is_alpha ? point.alpha : point.beta);
-    }
-    marginal_.emplace(*integral_, which);
-  }
+                     detail::Precision which);
 
   Scalar to_caller(Real precision) const {
     return static_cast<Scalar>(std::ldexp(precision, -exponent_));
@@ -69,14 +55,41 @@ class PrecisionPosterior {
     return std::log(detail::Surface<Real>::to_internal(Real{precision}, exponent_));
   }
 
-  Scalar quantile(Real probability) const {
-    return marginal_ ? to_caller(std::exp(marginal_->quantile(probability))) : mean();
-  }
+  Scalar quantile(Real probability) const;
 
   std::shared_ptr<const detail::Integral<Real>> integral_;
   std::optional<detail::Marginal<Real>> marginal_;  ///< empty if the precision is held
   int exponent_ = 0;
   Real mean_ = 0;
 };
+
+template <class Scalar>
+PrecisionPosterior<Scalar>::PrecisionPosterior(
+    detail::Access /*key*/, std::shared_ptr<const detail::Integral<Real>> integral,
+    detail::Precision which)
+    : integral_(std::move(integral)) {
+  const bool is_alpha = which == detail::Precision::alpha;
+  const auto& spectrum = integral_->spectrum;
+  exponent_ = is_alpha ? spectrum.alpha_exponent() : spectrum.beta_exponent();
+  const auto& objective = integral_->objective;
+  if (const auto held = is_alpha ? objective.fixed_alpha : objective.fixed_beta) {
+    mean_ = *held;
+    return;
+  }
+  for (const auto& [point, weight] : integral_->rule.nodes) {
+    mean_ += weight * (is_alpha ? point.alpha : point.beta);
+  }
+  marginal_.emplace(*integral_, which);
+}
+
+EVIDENCE_ENTRY_POINT(PrecisionPosterior<double>::PrecisionPosterior(
+    detail::Access, std::shared_ptr<const detail::Integral<double>>, detail::Precision));
+
+template <class Scalar>
+Scalar PrecisionPosterior<Scalar>::quantile(Real probability) const {
+  return marginal_ ? to_caller(std::exp(marginal_->quantile(probability))) : mean();
+}
+
+EVIDENCE_ENTRY_POINT(double PrecisionPosterior<double>::quantile(double) const);
 
 }  // namespace evidence

@@ -17,10 +17,7 @@ class WeightLaplace {
   using Real = detail::Work<Scalar>;
 
  public:
-  explicit WeightLaplace(const Spectrum<Scalar>& spectrum, const Hyperprior& prior = {})
-      : WeightLaplace(detail::WeightDensity<Real>(
-                          detail::objective_under(detail::Access::state(spectrum), prior)),
-                      spectrum) {}
+  explicit WeightLaplace(const Spectrum<Scalar>& spectrum, const Hyperprior& prior = {});
 
   /// The mode, in the caller's units.
   Vector<Scalar> mean() const { return plug_in_.mean(); }
@@ -92,5 +89,14 @@ class WeightLaplace {
   detail::SpectralPosterior<Real> stretch_;  ///< its mean is u, and the covariance is S_N + u u'
   Scalar log_evidence_;
 };
+
+template <class Scalar>
+WeightLaplace<Scalar>::WeightLaplace(const Spectrum<Scalar>& spectrum, const Hyperprior& prior)
+    : WeightLaplace(detail::WeightDensity<Real>(
+                        detail::objective_under(detail::Access::state(spectrum), prior)),
+                    spectrum) {}
+
+EVIDENCE_ENTRY_POINT(WeightLaplace<double>::WeightLaplace(const Spectrum<double>&,
+                                                          const Hyperprior&));
 
 }  // namespace evidence

@@ -35,4 +35,9 @@ LeaveOneOut<Scalar> leave_one_out(const RelevanceState<Scalar>& state, const Inp
   return Access::make<LeaveOneOut<Scalar>>(held, x.dense, t, weights);
 }
 
+EVIDENCE_ENTRY_POINT(LeaveOneOut<double> leave_one_out(const RelevanceState<double>&,
+                                                       const InputView<double>&,
+                                                       const View<double>&,
+                                                       const RowWeights<double>&));
+
 }  // namespace evidence::detail

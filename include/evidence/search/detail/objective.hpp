@@ -1,7 +1,7 @@
 #pragma once
 
+#include <evidence/search/detail/surface.hpp>
 #include <evidence/search/options.hpp>
-#include <evidence/search/surface.hpp>
 
 #include <algorithm>
 #include <cmath>

@@ -1,0 +1,112 @@
+#include "support/catch.hpp"
+#include "support/models.hpp"
+
+#include <evidence/compare.hpp>
+#include <evidence/posterior/detail/integral/student.hpp>
+
+#include <cmath>
+#include <vector>
+
+namespace density_test {
+
+namespace ev = evidence;
+using namespace support;
+
+const double pi = std::acos(-1.0);
+
+ev::PointPrediction<double> point(double latent, double noise, double freedom) {
+  return ev::detail::Access::make<ev::PointPrediction<double>>(0.0, latent, noise, freedom);
+}
+
+TEST_CASE("a prediction's density and cdf are the normal's") {
+  const Problem line = noisy_line();
+  const auto model = ev::fit(line.x, line.t);
+  const auto all = model.predict(line.x);
+  const VectorXd t = all.mean() - 2 * all.stddev();
+  CHECK(relative_error(all.cdf(t), VectorXd::Constant(20, 0.022750131948179195)) < 1e-12);
+  CHECK(relative_error(all.log_density(t), -2 - (2 * pi * all.variance().array()).log() / 2) <
+        1e-12);
+  const auto one = model.predict_one(line.x(3));
+  CHECK_THAT(one.log_density(t(3)), WithinRel(all.log_density(t)(3), 1e-12));
+  CHECK_THAT(one.cdf(one.mean() - 30 * one.stddev()), WithinRel(4.906713927148187e-198, 1e-10));
+  CHECK_THROWS_SAYING(all.cdf(t.head(3)), ev::InvalidArgument, "t has 3 rows, but must have 20");
+  CHECK_THROWS_SAYING(one.log_density(NAN), ev::InvalidArgument, "t must be finite");
+
+  const auto certain = point(0, 0, HUGE_VAL);
+  CHECK(certain.log_density(0) == HUGE_VAL);
+  CHECK(certain.log_density(1) == -HUGE_VAL);
+  CHECK(certain.cdf(0) == 1);
+  CHECK(certain.cdf(-1) == 0);
+  const auto unbounded = point(HUGE_VAL, 1, GENERATE(4.0, HUGE_VAL));
+  CHECK(unbounded.log_density(1) == -HUGE_VAL);
+  CHECK(unbounded.cdf(1) == 0.5);
+}
+
+TEST_CASE("with no latent variance, heavy noise is Student's t far into its tails") {
+  const double freedom = GENERATE(1.0, 2.5, 4.0, 30.0, 1e4);
+  const ev::detail::StudentT<double> student(freedom);
+  const auto prediction = point(0, 4, freedom);
+  for (const double z : {0.0, 0.7, 3.0, 25.0, 1e4, 1e40}) {
+    CAPTURE(freedom, z);
+    CHECK_THAT(prediction.log_density(2 * z),
+               WithinRel(student.log_density(z) - std::log(2), 1e-10));
+    CHECK(relative_error(prediction.cdf(-2 * z), student.tail(z).mass) < 1e-9);
+  }
+  CHECK_THAT(prediction.interval(0.99).upper(), WithinRel(2 * student.upper_quantile(0.005), 1e-9));
+  CHECK(relative_error(prediction.variance(), 4 * student.variance()) < 1e-14);
+}
+
+TEST_CASE("a normal plus Student's t is their convolution") {
+  const double freedom = GENERATE(1.5, 5.0, 200.0);
+  const double latent = GENERATE(0.01, 9.0);
+  const ev::detail::StudentT<double> student(freedom);
+  const auto prediction = point(latent, 1, freedom);
+  for (const double x : {0.0, -2.0, 11.0, -40.0}) {
+    double density = 0;
+    double below = 0;
+    for (int i = -400; i <= 400; ++i) {
+      const double z = i / 20.0;
+      const double weight = std::exp(-z * z / 2) / std::sqrt(2 * pi) / 20;
+      density += weight * std::exp(student.log_density(x - z * std::sqrt(latent)));
+      below += weight * student.tail(z * std::sqrt(latent) - x).mass;
+    }
+    CAPTURE(freedom, latent, x);
+    CHECK_THAT(prediction.log_density(x), WithinAbs(std::log(density), 1e-9));
+    CHECK_THAT(prediction.cdf(x), WithinRel(below, 1e-9));
+  }
+  CHECK_THAT(prediction.cdf(prediction.interval(0.9).lower()), WithinRel(0.05, 1e-10));
+}
+
+TEST_CASE("an averaged prediction's density and cdf are its parts', by their probabilities") {
+  const Problem line = noisy_line();
+  const std::vector<ev::Model<double>> models{
+      ev::fit(line.x, line.t), ev::fit(ev::PolynomialBasis<double>(3), line.x, line.t)};
+  const auto comparison = ev::compare(models);
+  const VectorXd x = VectorXd::LinSpaced(3, 0, 3);
+  const VectorXd t = 2 * x.array() + 1.1;
+  const VectorXd shares = comparison.probabilities();
+  const auto first = models[0].predict(x);
+  const auto second = models[1].predict(x);
+  const auto averaged = comparison.predict(x);
+  CHECK(relative_error(averaged.log_density(t).array().exp(),
+                       shares(0) * first.log_density(t).array().exp() +
+                           shares(1) * second.log_density(t).array().exp()) < 1e-12);
+  CHECK(relative_error(averaged.cdf(t), shares(0) * first.cdf(t) + shares(1) * second.cdf(t)) <
+        1e-12);
+  CHECK(averaged.log_density(VectorXd::Constant(3, 1e6)).allFinite());
+}
+
+TEST_CASE("an average takes parts with heavy noise") {
+  using Many = ev::Prediction<double>;
+  const auto part = [](double mean, double freedom) {
+    const VectorXd one = VectorXd::Ones(1);
+    return ev::detail::Access::make<Many>(VectorXd(mean * one), one, one, freedom);
+  };
+  const auto averaged = ev::detail::Access::make<ev::AveragedPrediction<double>>(
+      std::vector<std::pair<double, Many>>{{0.9, part(0, HUGE_VAL)}, {0.1, part(5, 3)}});
+  const auto interval = averaged.interval(0.999);
+  CHECK_THAT(averaged.cdf(interval.lower())(0), WithinRel(0.0005, 1e-9));
+  CHECK_THAT(averaged.cdf(interval.upper())(0), WithinRel(0.9995, 1e-12));
+}
+
+}  // namespace density_test
