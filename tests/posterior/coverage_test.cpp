@@ -61,6 +61,9 @@ TEST_CASE("intervals cover new rows, or the fit says why not") {
     check("ARD", ev::fit_ard(x, t));
     const double width = std::sqrt(static_cast<double>(cols)) * (seed < 3 ? 2 : 0.5);
     check("RVM", ev::fit_rvm(ev::GaussianKernel{width}, x, t));
+    ev::RelevanceOptions advised;  // What its warning advises must work.
+    advised.threshold = 3;
+    check("RVM at a threshold", ev::fit_rvm(ev::GaussianKernel{width}, x, t, advised));
     record("exact", model.predict_exact(fresh), false);
     if (model.termination() != ev::Termination::converged) continue;
     ev::OnlinePosterior<double> online(cols, model.result().hyperparameters());

@@ -46,6 +46,13 @@ std::vector<Warning> diagnose(const RelevanceModel<Scalar>& model) {
                        model.groups().empty()
                            ? "Use fewer columns, a wider kernel or a threshold."
                            : "Use fewer columns, or hold beta at a known value.");
+  } else if (fit.may_be_overfitted) {
+    found.emplace_back(WarningKind::chance_columns,
+                       text_of("Columns may fit by chance: ", fit.weights.active.size(),
+                               " were chosen for only ", fit.rows,
+                               " rows, so the noise may be far underestimated, and intervals too "
+                               "narrow."),
+                       "Set threshold to 3, or use one alpha for all columns.");
   }
   if (model.termination() == Termination::iteration_limit) {
     found.push_back(

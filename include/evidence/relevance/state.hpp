@@ -40,6 +40,7 @@ struct RelevanceFit {
   std::vector<ColumnSignature> unpenalized;
   /// The threshold that stood in because the plain evidence fitted the noise, or else 0.
   double fallback_threshold = 0;
+  bool may_be_overfitted = false;  ///< by columns that the plain evidence chose
 
   Observations observations() const {
     return {intercept, static_cast<double>(count), static_cast<double>(fingerprint)};

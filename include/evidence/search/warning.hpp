@@ -28,6 +28,7 @@ enum class WarningKind {
   correlated_residuals,
   uneven_noise,
   wild_rows,
+  chance_columns,  ///< so many were chosen, from so many, that some fit the noise
 };
 
 namespace detail {

@@ -51,6 +51,7 @@ void write_fit(const RelevanceFit<Real>& fit, Json& out) {
   result["estimated_error"] = number(fit.estimated_error);
   result["unbounded"] = fit.unbounded;
   if (fit.fallback_threshold > 0) result["fallback_threshold"] = fit.fallback_threshold;
+  if (fit.may_be_overfitted) result["may_be_overfitted"] = true;
 }
 
 template <class Real>
@@ -72,6 +73,7 @@ RelevanceFit<Real> read_fit(const Field& document, Index size, const LoadOptions
   if (fit.termination == Termination::no_noise && !std::isinf(fit.beta)) {
     result["beta"].must_be("\"inf\" under no_noise");
   }
+  fit.may_be_overfitted = result.has("may_be_overfitted") && result["may_be_overfitted"].flag();
   if (result.has("fallback_threshold")) {
     fit.fallback_threshold = result["fallback_threshold"].number<double>(not_negative);
   }
