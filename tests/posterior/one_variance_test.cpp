@@ -120,10 +120,15 @@ TEST_CASE("every route gives one variance, on hard problems too") {
   CHECK(worst(ev::leave_one_out(one_group, x, t, ev::Counts(counts)).variances(),
               held_out.variances()) < tolerance);
 
-  // The online form has no rank: it takes the rounding of exactly collinear columns for data.
-  if (kind == Kind::collinear_units) return;
   ev::OnlinePosterior<double> online(c.x.cols(), model.result().hyperparameters());
   for (Index i = 0; i < c.x.rows(); ++i) online.update(c.x.row(i), c.t(i));
+  if (kind == Kind::collinear_units) {
+    // The online form decides no rank. It takes these columns' rounding for one more direction,
+    // which adds about 1 / N of the noise's variance.
+    CHECK(worst(ev::predictive_covariance(online, c.x).diagonal(), model.predict(c.x).variance()) <
+          0.5);
+    return;
+  }
   CHECK(worst(ev::predictive_covariance(online, c.fresh).diagonal(), expected.variance()) < 1e-6);
   CHECK_THAT(online.predict_one(c.fresh.row(5)).variance(),
              WithinRel(expected.variance()(5), 1e-6));
