@@ -60,6 +60,7 @@ struct ScaledProblem {
     scatter.pending = std::move(factor);
     norms = scatter.column_norms();
     result.frame = std::move(rows);
+    result.frame.centre = result.frame.centre_low = filled<Real>(features, 0);
     result.threads = threads;
     set_units(raw_norms);
   }
