@@ -38,6 +38,15 @@ AlignedMatrix<T> packing_room(Index rows, Index cols) {
   return AlignedMatrix<T>(rows + 1, padded(cols));
 }
 
+/// Hints that a contiguous column will soon be read.
+template <class T>
+EIGEN_ALWAYS_INLINE void prefetch([[maybe_unused]] const View<T>& column) {
+#if EVIDENCE_VECTOR_KERNELS
+  constexpr auto per_line = static_cast<Index>(64 / sizeof(T));
+  for (Index i = 0; i < column.rows; i += per_line) __builtin_prefetch(&column(i, 0));
+#endif
+}
+
 /// Writes the block out as a column-major matrix.
 template <class T>
 void pack_columns(const Block<T>& block, T* room) {

@@ -21,27 +21,54 @@ struct InternalRowReader {
   View<Real> operator()(Index first, Index count, Matrix<Real>& room) {
     const View<Scalar> phi = rows.design.block(first, count);
     const View<Scalar> t = rows.targets.middle_rows(first, count);
+    const Vector<Real> roots =
+        tabulate(count, [&](Index i) { return std::sqrt((*rows.weights)(first + i)); });
+    // The copy follows the source through memory.
+    return phi.col_step == 1 ? by_rows(phi, t, roots, room) : by_columns(phi, t, roots, room);
+  }
+
+ private:
+  View<Real> by_rows(const View<Scalar>& phi, const View<Scalar>& t, const Vector<Real>& roots,
+                     Matrix<Real>& room) const {
     const Index size = columns->scale.size();
-    room.resize(count, size + 1);
-    for (Index j = 0; j < size; ++j) {
+    const Index features = size - t.cols;
+    const Index* indices = columns->indices.data();
+    const Real* shift = columns->shift.data();
+    const Real* scale = columns->scale.data();
+    room.resize(size + 1, phi.rows);
+    for (Index i = 0; i < phi.rows; ++i) {
+      Real* row = &room(0, i);
+      const Real root = roots(i);
+      const auto put = [&](Index j, Real value) { row[j] = (value - shift[j]) * scale[j] * root; };
+      for (Index j = 0; j < features; ++j) put(j, (&phi(i, 0))[indices[j]]);
+      for (Index k = 0; k < t.cols; ++k) put(features + k, t(i, k));
+      row[size] = root / std::sqrt(columns->weight);
+    }
+    return view_of(room).transposed();
+  }
+
+  View<Real> by_columns(const View<Scalar>& phi, const View<Scalar>& t, const Vector<Real>& roots,
+                        Matrix<Real>& room) const {
+    const Index size = columns->scale.size();
+    const auto source = [&](Index j) {
       const Index index = columns->indices.data()[j];
-      const View<Scalar> source = index < phi.cols ? phi.column(index) : t.column(index - phi.cols);
+      return index < phi.cols ? phi.column(index) : t.column(index - phi.cols);
+    };
+    room.resize(phi.rows, size + 1);
+    for (Index j = 0; j < size; ++j) {
+      // A column's share of a block is too short for the processor to see it coming.
+      if (j + 2 < size) prefetch(source(j + 2));
       Real* column = &room(0, j);
-      shift_and_scale(column, contiguous(source, column), count, columns->shift(j),
+      shift_and_scale(column, contiguous(source(j), column), phi.rows, columns->shift(j),
                       columns->scale(j));
     }
-    std::fill_n(&room(0, size), count, 1 / std::sqrt(columns->weight));
-    if (rows.weights->given()) {
-      const Vector<Real> roots =
-          tabulate(count, [&](Index i) { return std::sqrt(rows.weights->values(first + i)); });
-      for (Index j = 0; j <= size; ++j) {
-        for (Index i = 0; i < count; ++i) room(i, j) *= roots(i);
-      }
+    std::fill_n(&room(0, size), phi.rows, 1 / std::sqrt(columns->weight));
+    for (Index j = 0; j <= size && rows.weights->given(); ++j) {
+      for (Index i = 0; i < phi.rows; ++i) room(i, j) *= roots(i);
     }
     return view_of(room);
   }
 
- private:
   static const Real* contiguous(const View<Scalar>& column, Real* room) {
     if constexpr (std::is_same_v<Scalar, Real>) {
       if (column.row_step == 1) return column.data;
