@@ -22,6 +22,16 @@ files() {
   git ls-files --cached --others --exclude-standard -- "$@" | sort
 }
 
+# Several stages link this evidence::compiled, for g++ and Debian's Eigen. The first builds it.
+compiled_library=$work/tests/libevidence_compiled.a
+build_compiled_library() (
+  flock 9
+  [[ ! -f ${logs:-}/library.built ]] || return 0
+  CXX=g++ configure "$work/tests" "" -DCMAKE_CXX_FLAGS=-Werror -DEVIDENCE_BUILD_EXAMPLES=OFF
+  build "$work/tests" --target evidence_compiled
+  [[ -z ${logs:-} ]] || touch "$logs/library.built"
+) 9>"$work/library.lock"
+
 # fails_saying TEXT COMMAND...: the command must fail, with that text in its output.
 fails_saying() {
   local output
