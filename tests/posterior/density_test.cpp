@@ -2,7 +2,6 @@
 #include "support/models.hpp"
 
 #include <evidence/compare.hpp>
-#include <evidence/posterior/detail/integral/student.hpp>
 
 #include <cmath>
 #include <vector>
@@ -42,39 +41,19 @@ TEST_CASE("a prediction's density and cdf are the normal's") {
   CHECK(unbounded.cdf(1) == 0.5);
 }
 
-TEST_CASE("with no latent variance, heavy noise is Student's t far into its tails") {
-  const double freedom = GENERATE(1.0, 2.5, 4.0, 30.0, 1e4);
-  const ev::detail::StudentT<double> student(freedom);
-  const auto prediction = point(0, 4, freedom);
-  for (const double z : {0.0, 0.7, 3.0, 25.0, 1e4, 1e40}) {
-    CAPTURE(freedom, z);
+TEST_CASE("under heavy noise a new target is Student's t, whose scale includes the function's") {
+  // With 4 degrees of freedom the density is 3/8 (1 + z^2/4)^(-5/2), and has a closed integral.
+  const auto prediction = point(1, 3, 4);
+  for (const double z : {0.0, 0.7, -3.0, 25.0, 1e4}) {
+    const double base = 1 + z * z / 4;
     CHECK_THAT(prediction.log_density(2 * z),
-               WithinRel(student.log_density(z) - std::log(2), 1e-10));
-    CHECK(relative_error(prediction.cdf(-2 * z), student.tail(z).mass) < 1e-9);
-  }
-  CHECK_THAT(prediction.interval(0.99).upper(), WithinRel(2 * student.upper_quantile(0.005), 1e-9));
-  CHECK(relative_error(prediction.variance(), 4 * student.variance()) < 1e-14);
-}
-
-TEST_CASE("a normal plus Student's t is their convolution") {
-  const double freedom = GENERATE(1.5, 5.0, 200.0);
-  const double latent = GENERATE(0.01, 9.0);
-  const ev::detail::StudentT<double> student(freedom);
-  const auto prediction = point(latent, 1, freedom);
-  for (const double x : {0.0, -2.0, 11.0, -40.0}) {
-    double density = 0;
-    double below = 0;
-    for (int i = -400; i <= 400; ++i) {
-      const double z = i / 20.0;
-      const double weight = std::exp(-z * z / 2) / std::sqrt(2 * pi) / 20;
-      density += weight * std::exp(student.log_density(x - z * std::sqrt(latent)));
-      below += weight * student.tail(z * std::sqrt(latent) - x).mass;
-    }
-    CAPTURE(freedom, latent, x);
-    CHECK_THAT(prediction.log_density(x), WithinAbs(std::log(density), 1e-9));
-    CHECK_THAT(prediction.cdf(x), WithinRel(below, 1e-9));
+               WithinRel(std::log(3.0 / 8 / 2) - 2.5 * std::log(base), 1e-10));
+    CHECK_THAT(prediction.cdf(2 * z),
+               WithinAbs(0.5 + 0.375 * z / std::sqrt(base) * (1 - z * z / (12 * base)), 1e-12));
   }
   CHECK_THAT(prediction.cdf(prediction.interval(0.9).lower()), WithinRel(0.05, 1e-10));
+  CHECK_THAT(prediction.variance(), WithinRel(8.0, 1e-14));
+  CHECK(prediction.latent_variance() == 1);
 }
 
 TEST_CASE("an averaged prediction's density and cdf are its parts', by their probabilities") {

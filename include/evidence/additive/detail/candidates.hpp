@@ -56,23 +56,20 @@ class Candidates {
     for (Index j = 0; j < survey_.inputs(); ++j) {
       if (holds(categories_, j)) terms.push_back(factor(j));
       if (holds(numbers_, j) && !is_wide()) terms.push_back(curve(j));
+      // A smooth can mimic a few cycles, but only a periodic term carries them into the future.
+      if (holds(numbers_, j) && is_date(j)) add_cycles(j, terms);
     }
     return terms;
   }
 
-  /// Other terms of one column: a factor for numbers that repeat, and the calendar's cycles.
+  /// Other terms of one column: a factor for numbers that repeat, and in a wide table smooths.
   std::vector<Term> other_terms() const {
     std::vector<Term> terms;
     for (Index k = 0; k < std::min(count_of(numbers_), most_smooths_); ++k) {
       const Index j = item(numbers_, k);
       const std::vector<Real>& values = survey_.distinct_values(j);
       if (is_wide() && values.size() > 2) terms.push_back(smooth(j));
-      if (item(options_.inputs, j).kind == InputKind::date) {
-        add_cycles(j, terms);
-      } else if (values.size() > 3 && 4 * count_of(values) <= survey_.rows_for_layout() &&
-                 values.size() <= 500) {
-        terms.push_back(factor(j));
-      }
+      if (!is_date(j) && may_be_numbered(j)) terms.push_back(factor(j));
     }
     return terms;
   }
@@ -153,6 +150,7 @@ class Candidates {
   }
 
   bool is_wide() const { return has_ranked_ || count_of(numbers_) > most_smooths_; }
+  bool is_date(Index j) const { return item(options_.inputs, j).kind == InputKind::date; }
   Index levels(Index j) const { return survey_.cells({j}).cols(); }
   Term curve(Index j) const {
     return survey_.distinct_values(j).size() > 2 ? smooth(j) : linear(j);
@@ -163,6 +161,21 @@ class Candidates {
                              " was left out: ", reason, "."));
   }
 
+  /// Whether its values may be the numbers of subjects or sites: few, and nearly all of them
+  /// repeated.
+  bool may_be_numbered(Index j) const {
+    const std::vector<Real>& values = survey_.distinct_values(j);
+    const Index rows = survey_.rows_for_layout();
+    if (values.size() < 4 || values.size() > 300 || 4 * count_of(values) > rows) return false;
+    std::vector<Index> repeats(values.size());
+    for (Index i = 0; i < rows; ++i)
+      ++item(repeats, std::lower_bound(values.begin(), values.end(), survey_.sample.x(i, j)) -
+                          values.begin());
+    return 10 * std::count_if(repeats.begin(), repeats.end(),
+                              [](Index count) { return count < 3; }) <=
+           count_of(values);
+  }
+
   /// Text that hardly repeats; or whole numbers that never do, and that count the rows or are named
   /// as an identifier.
   bool is_identifier(Index j) const {
@@ -170,7 +183,7 @@ class Candidates {
     const std::vector<Real>& values = survey_.distinct_values(j);
     const Index rows = survey_.rows_for_layout();
     const Input& input = item(options_.inputs, j);
-    if (rows < fewest_rows || input.kind == InputKind::date) return false;
+    if (rows < fewest_rows || is_date(j)) return false;
     if (input.kind == InputKind::category)
       return 10 * count_of(values) > 9 * rows &&
              10 * levels(j) > 9 * std::min(survey_.most_cells(), rows);

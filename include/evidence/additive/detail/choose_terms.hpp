@@ -3,7 +3,7 @@
 // Chooses a table's terms: one for each column, and then whichever others earn their place.
 
 #include <evidence/additive/detail/candidates.hpp>
-#include <evidence/additive/detail/widths.hpp>
+#include <evidence/additive/detail/sizes.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -37,12 +37,13 @@ class TermChooser {
     try_ranks();
     add_useful(candidates_.other_terms());
     drop_replaced_smooths();
-    fitter_.progress.begin("choosing products");
+    settle_sizes();
     const std::vector<Term> strongest = by_gain();
-    add_useful(candidates_.products(strongest));
-    fitter_.progress.begin("choosing a surface");
+
     try_surface(candidates_.surface_inputs(strongest));
-    drop_useless_products();
+    fitter_.progress.begin("choosing products");
+    add_useful(candidates_.products(strongest));
+    drop_useless();
     return std::move(terms_);
   }
 
@@ -57,20 +58,18 @@ class TermChooser {
     return fitter_.fit(layout, sample_.table(), Effort::rough, earlier);
   }
 
+  /// Ranks are the safer scale for a skewed input, so its own must be clearly better to stay.
   void try_ranks() {
-    std::vector<Term> ranked = terms_;
-    Layout<Real> layout = fit_.layout;
-    for (Index k = 0; k < layout.size(); ++k) {
-      Term& term = item(ranked, k);
+    for (Index k = 0; k < count_of(terms_) && !is_stopped(); ++k) {
+      Term& term = item(terms_, k);
       if (term.kinds()[0] != TermKind::smooth || !candidates_.is_skewed(term.inputs()[0])) continue;
+      Layout<Real> layout = fit_.layout;
+      item(layout.terms, k) = layer_.lay(Access::state(term.on_ranks()));
+      TermFit<Real> ranked = fitter_.fit(layout, sample_.table(), Effort::rough, &fit_);
+      if (ranked.log_evidence() + threshold(1) < fit_.log_evidence()) continue;
+      fit_ = std::move(ranked);
       term = term.on_ranks();
-      item(layout.terms, k) = layer_.lay(Access::state(term));
     }
-    if (layout.terms == fit_.layout.terms || is_stopped()) return;
-    TermFit<Real> other = fit(layout, nullptr);
-    if (other.log_evidence() <= fit_.log_evidence()) return;
-    fit_ = std::move(other);
-    terms_ = std::move(ranked);
   }
 
   /// The terms so far, those that add most first.
@@ -125,6 +124,7 @@ class TermChooser {
     };
     const Vector<Real> gains = tabulate(count_of(batch), [&](Index k) { return judge(k).first; });
     Layout<Real> grown = fit_.layout;
+    std::vector<Real> start(fit_.point.ratios.data(), fit_.point.ratios.data() + first);
     for (const Index k : descending_order(gains)) {
       if (!(gains(k) > least_gain)) break;
       const auto [gain, best] = judge(k);
@@ -134,11 +134,17 @@ class TermChooser {
         continue;
       }
       std::copy_n(best.data(), best.size(), &ratios(layout.first_group(known + k) - first));
+      start.insert(start.end(), best.data(), best.data() + best.size());
       grown.terms.push_back(item(layout.terms, known + k));
       terms_.push_back(item(batch, k));
     }
     fitter_.progress.stepped();
-    if (grown.size() > known) fit_ = fit(grown, &fit_);
+    if (grown.size() == known) return;
+    TermFit<Real> larger =
+        fitter_.pose(grown, sum_terms(grown, sample_.table(), form, fitter_.options));
+    fitter_.search(larger, Effort::step,
+                   tabulate(count_of(start), [&](Index g) { return item(start, g); }));
+    fit_ = std::move(larger);
   }
 
   void note_budget() {
@@ -147,38 +153,48 @@ class TermChooser {
         text_of("Some terms were not tried, to keep the model within ", budget_, " columns."));
   }
 
-  void try_surface(const std::vector<Index>& inputs) {
-    const Index room = most_columns<Real>(fitter_.options) - fit_.layout.columns();
-    if (inputs.size() < 2 || is_stopped()) return;
-    const Index size = default_size(TermKind::surface, true, sample_.rows());
-    if (room < size) return note_budget();
-    Term term = surface(inputs);
-    if (std::any_of(inputs.begin(), inputs.end(),
-                    [&](Index j) { return candidates_.is_skewed(j); }))
-      term = term.on_ranks();
+  /// Gives each curve the size that the evidence favours, while the model is small and fits are
+  /// quick.
+  void settle_sizes() {
+    // The more terms there are, the less each may take.
+    const Index largest = std::max<Index>(40, 640 / squared(std::max<Index>(count_of(terms_), 1)));
+    const Table<Real> table = sample_.table();
+    fit_ = SizeSearch<Real>(fitter_, survey_, table, terms_, Effort::rough, largest)
+               .grown(std::move(fit_));
     Layout<Real> layout = fit_.layout;
-    layout.terms.push_back(layer_.lay(Access::state(term)));
-    const Index index = fit_.layout.size();
-    TermFit<Real> tuned = WidthSearch<Real>(fitter_, survey_, layout, index, &fit_).run();
-    std::vector<Margin> margins = Access::state(term);
-    margins[0].widths = tuned.layout.term(index).asked[0].widths;
-    layout.terms.back() = layer_.lay(margins);
-    TermFit<Real> with = fit(layout, &tuned);
-    // On more rows than the widths were tuned on, narrower ones may do better.
-    while (tuned.sums.count < with.sums.count && with.log_evidence() > fit_.log_evidence() &&
-           !is_stopped()) {
-      std::vector<Margin> narrower = margins;
-      for (double& width : narrower[0].widths) width = WidthSearch<Real>::rounded(0.7 * width);
-      layout.terms.back() = layer_.lay(narrower);
-      TermFit<Real> other = fit(layout, &with);
-      if (!(other.log_evidence() > with.log_evidence() + 1)) break;
-      with = std::move(other);
-      margins = std::move(narrower);
+    Vector<Real> gammas;
+    fit_.posterior(fitter_.options, &gammas);
+    for (Index k = 0; k < layout.size(); ++k) {
+      std::vector<Margin> margins = layout.term(k).asked;
+      const Index first = fit_.layout.first_column(k);
+      const Real gamma =
+          sum_over(layout.term(k).columns(), [&](Index j) { return gammas(first + j); });
+      // Functions that the data leave to the prior would only slow every later fit.
+      if (margins[0].kind == TermKind::smooth && margins[0].size > 10 && gamma < 5) {
+        margins[0].size = 10;
+        item(layout.terms, k) = layer_.lay(margins);
+      }
+      item(terms_, k) = {Access{}, margins};
     }
+    if (layout.terms != fit_.layout.terms) fit_ = fit(layout, &fit_);
+  }
+
+  void try_surface(const std::vector<Index>& inputs) {
+    if (inputs.size() < 2 || is_stopped()) return;
+    const Index room = most_columns<Real>(fitter_.options) - fit_.layout.columns();
+    if (room < default_size(TermKind::surface, true, survey_.distinct_rows())) return note_budget();
+    const bool is_skewed = std::any_of(inputs.begin(), inputs.end(),
+                                       [&](Index j) { return candidates_.is_skewed(j); });
+    const Term term = is_skewed ? surface(inputs).on_ranks() : surface(inputs);
+    const Index index = fit_.layout.size();
+    TermFit<Real> with =
+        add_surface(fitter_, survey_, sample_.table(), fit_, Access::state(term), index);
     // Each width was fitted too, and gains about half a nat by chance.
     if (!(with.log_evidence() >
           fit_.log_evidence() + threshold(1) + static_cast<Real>(inputs.size()) / 2))
       return;
+    std::vector<Margin> margins = Access::state(term);
+    margins[0].widths = with.layout.term(index).asked[0].widths;
     fit_ = std::move(with);
     terms_.emplace_back(Access{}, std::move(margins));
   }
@@ -211,12 +227,13 @@ class TermChooser {
   }
 
   /// Later terms may have taken over what earlier ones added.
-  void drop_useless_products() {
+  void drop_useless() {
     if (terms_.empty() || is_stopped()) return;
     const Vector<Real> gains = fit_.term_gains();
     for (Index k = gains.size() - 1; k >= 0; --k) {
-      if (item(terms_, k).kinds().size() > 1 && gains(k) < threshold(1))
-        terms_.erase(terms_.begin() + k);
+      const std::vector<TermKind> kinds = item(terms_, k).kinds();
+      const bool is_optional = kinds.size() > 1 || kinds[0] == TermKind::periodic;
+      if (is_optional && gains(k) < threshold(1)) terms_.erase(terms_.begin() + k);
     }
   }
 

@@ -63,10 +63,7 @@ std::vector<ColumnSignature> fixed_signatures(const TermFit<Real>& fit) {
     for (Index i = 0; i < fit.layout.term(k).columns() && fit.layout.term(k).is_fixed(); ++i) {
       const Index j = fit.layout.first_column(k) + i;
       const Real norm = std::sqrt(products.squared_norm(j));
-      const Real cross =
-          products.form == Form::gram
-              ? products.matrix(j, target)
-              : dot(&products.matrix(0, j), &products.matrix(0, target), products.matrix.rows());
+      const Real cross = products.product(j, target);
       const Real correlation =
           cross == 0 ? 0 : cross / norm / std::sqrt(products.squared_norm(target));
       signatures.push_back({static_cast<double>(norm / fit.layout.term(k).slope_scale(i)),
@@ -84,12 +81,10 @@ AdditiveState<Real> state_of(const TermFit<Real>& fit, const AdditiveOptions& op
   state.log_evidence = fit.log_evidence();
   state.estimated_error = fit.estimated_error();
   state.fixed_columns = fixed_signatures(fit);
-  const Vector<Real> weights = fit.point.active.mean(fit.point.factor);
-  const Real residual = fit.point.misfit - dot(weights.data(), weights.data(), weights.size());
   const bool is_saturated = fit.sums.count - 1 - state.gamma() < Real{1e-4};
   if (!fit.has_converged) {
     state.termination = Termination::iteration_limit;
-  } else if (is_saturated || residual <= fit.problem.cost.floor) {
+  } else if (is_saturated || fit.residual_square() <= fit.problem.cost.floor) {
     state.termination = Termination::no_noise;
     state.noise.variance = state.mean.gaussian.noise_variance =
         state.mean.gaussian.centre_variance = 0;
@@ -121,27 +116,36 @@ std::vector<Index> discounted_rows(const AdditiveState<Real>& state, const Table
   return rows;
 }
 
+/// The model under the learnt noise, or nothing if that proves even.
 template <class Real>
-void learn_noise(const TermFit<Real>& even, const Survey<Real>& survey, const Table<Real>& table,
-                 TermFitter<Real>& fitter, AdditiveState<Real>& state) {
+std::optional<AdditiveState<Real>> learn_noise(const TermFit<Real>& even,
+                                               const Survey<Real>& survey, const Table<Real>& table,
+                                               TermFitter<Real>& fitter,
+                                               std::vector<std::string>& notes) {
   const Noise asked = fitter.options.noise;
   NoiseLearner<Real> learner(fitter, survey, table, even);
-  const NoiseState<Real> learnt = learner.run(asked);
+  const LearntNoise<Real> learnt = learner.run(asked);
   const Noise found = learnt.noise.kind();
   if (asked == Noise::automatic) {
-    state.notes.push_back(text_of("Of the four kinds of noise, \"", to_string(found),
-                                  "\" predicts left-out rows best."));
+    notes.push_back(text_of("Of the four kinds of noise, \"", to_string(found),
+                            "\" predicts left-out rows best."));
   } else if (found != asked) {
-    state.notes.push_back(text_of("The noise shows no sign of being uneven, so it is taken as ",
-                                  to_string(found), "."));
+    notes.push_back(text_of("The noise shows no sign of being uneven, so it is taken as ",
+                            to_string(found), "."));
   }
   if (!learner.uses_all_rows()) {
-    state.notes.push_back(text_of("The noise was learnt on ", learner.rows_used(),
-                                  " distinct rows of ", survey.rows, "."));
+    notes.push_back(text_of("The noise was learnt on ", learner.rows_used(), " distinct rows of ",
+                            survey.rows, "."));
   }
-  if (found == Noise::even) return;
-  state.mean = TermModel<Real>(learnt.mean, fitter.options);
-  state.noise = learnt.noise;
+  if (found == Noise::even) return std::nullopt;
+  AdditiveState<Real> state{TermModel<Real>(learnt.mean, fitter.options), learnt.noise,
+                            fitter.options.inputs};
+  state.fixed_columns = fixed_signatures(even);
+  state.noise.inflation = learnt.optimism;
+  state.noise.variance *= learnt.optimism;
+  state.mean.gaussian.centre_variance *= learnt.optimism;
+  Matrix<Real>& root = state.mean.gaussian.root;
+  shift_and_scale<Real>(root.data(), root.data(), root.size(), 0, std::sqrt(learnt.optimism));
   state.estimated_error = learnt.mean.estimated_error();
   state.log_evidence = learnt.mean.log_evidence() + learnt.bound;
   if (learnt.spread) {
@@ -159,6 +163,7 @@ void learn_noise(const TermFit<Real>& even, const Survey<Real>& survey, const Ta
                       : has_signal ? Termination::converged
                                    : Termination::no_signal;
   if (state.noise.is_robust()) state.discounted_rows = discounted_rows(state, table);
+  return state;
 }
 
 /// `options` is complete. Without `given` terms they are chosen.
@@ -174,12 +179,16 @@ AdditiveState<Real> fit_table(const Table<Real>& table,
   const Survey<Real> survey(
       table, plan_for<Real>(terms, options, rows_to_sample<Real>(options, learns_noise)),
       data_epsilon);
-  const TermFit<Real> fit = SizeSearch<Real>(fitter, survey, table, terms).run();
-  AdditiveState<Real> state = state_of(fit, options);
+  // Under learnt noise the even fit is only a start, unless the noise proves even.
+  TermFit<Real> fit =
+      SizeSearch<Real>(fitter, survey, table, terms, learns_noise ? Effort::rough : Effort::full)
+          .run();
+  std::optional<AdditiveState<Real>> learnt;
+  if (learns_noise && !fit.is_free_of_noise() && !fitter.progress.is_stopped())
+    learnt = learn_noise(fit, survey, table, fitter, notes);
+  if (learns_noise && !learnt) fit = fitter.fit(fit.layout, table, Effort::full, &fit);
+  AdditiveState<Real> state = learnt ? std::move(*learnt) : state_of(fit, options);
   state.notes = std::move(notes);
-  if (learns_noise && state.termination != Termination::no_noise && !fitter.progress.is_stopped()) {
-    learn_noise(fit, survey, table, fitter, state);
-  }
   if (fitter.progress.is_stopped()) state.termination = Termination::stopped;
   state.formula = formula_of(terms, options.inputs);
   state.iterations = fitter.progress.steps();

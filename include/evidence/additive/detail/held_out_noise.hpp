@@ -4,8 +4,7 @@
 // made small by giving a row more weight, so the noise cannot collapse onto a few rows.
 
 #include <evidence/additive/detail/table.hpp>
-#include <evidence/additive/detail/term_model.hpp>
-#include <evidence/posterior/detail/row_distribution.hpp>
+#include <evidence/additive/detail/term_fit.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -48,9 +47,10 @@ class HeldOutNoise {
   Vector<Real> latent;            ///< the left-out function's variance
   Vector<Real> expected_squares;  ///< of the noise, under the fit to all rows
 
-  /// `fitted` is from a fit in which each row had precision `weights` / `reference`. A row's copies
-  /// are left out together and count once, unless the targets are discrete and so repeat by chance.
-  HeldOutNoise(const Sample<Real>& sample, const RowMoments<Real>& fitted,
+  /// The moments are from a fit in which each row had precision `weights` / `reference`. A row's
+  /// copies are left out together and count once, unless the targets are discrete and so repeat by
+  /// chance.
+  HeldOutNoise(const Sample<Real>& sample, const Vector<Real>& means, const Vector<Real>& variances,
                const Vector<Real>& weights, Real reference, bool is_discrete)
       : copies(is_discrete ? sample.counts : filled<Real>(sample.rows(), 1)),
         squares(size()),
@@ -58,9 +58,9 @@ class HeldOutNoise {
         expected_squares(size()) {
     for (Index i = 0; i < size(); ++i) {
       const Real removed = is_discrete ? std::min<Real>(sample.counts(i), 1) : sample.counts(i);
-      const Real variance = fitted.variances(i) / reference;
+      const Real variance = variances(i) / reference;
       const Real rest = std::max(1 - removed * weights(i) * variance, std::sqrt(epsilon<Real>));
-      const Real square = squared((sample.t(i) - fitted.means(i)) / std::sqrt(reference));
+      const Real square = squared((sample.t(i) - means(i)) / std::sqrt(reference));
       squares(i) = sample.precisions(i) * square / (rest * rest);
       latent(i) = sample.precisions(i) * variance / rest;
       expected_squares(i) = sample.precisions(i) * (square + variance);
@@ -84,9 +84,8 @@ class HeldOutNoise {
   }
 
   /// The common factor on these squared scales that the residuals favour.
-  Real best_factor(const Vector<Real>& squared_scales, double freedom, Real factor,
-                   int steps) const {
-    for (int step = 0; step < steps; ++step) {
+  Real best_factor(const Vector<Real>& squared_scales, double freedom, Real factor) const {
+    for (int step = 0; step < 20; ++step) {
       Real sum = 0;
       Real weight = 0;
       for (Index i = 0; i < size(); ++i) {
@@ -98,7 +97,7 @@ class HeldOutNoise {
       // fall.
       const Real mean = sum / weight;
       factor *= mean > 0 ? 1 + mean : std::exp(mean);
-      if (std::abs(mean) < Real{1e-3}) break;
+      if (std::abs(mean) < Real{0.005}) break;
     }
     return factor;
   }
@@ -111,12 +110,12 @@ class HeldOutNoise {
     constexpr double golden = 0.618033988749895;
     Real factor = 1;
     const auto height = [&](double inverse) {
-      factor = best_factor(squared_scales, 1 / inverse, factor, 20);
-      return student_log_density(squared_scales, 1 / inverse, factor);
+      factor = best_factor(squared_scales, 1 / inverse, factor);
+      return log_density(squared_scales, 1 / inverse, factor);
     };
     double inner = low + golden * (high - low);
     Real top = height(inner);
-    for (int step = 0; step < 9; ++step) {
+    for (int step = 0; step < 7; ++step) {
       double trial = low + high - inner;
       if (const Real value = height(trial); value > top) {
         top = value;
@@ -124,29 +123,22 @@ class HeldOutNoise {
       }
       (trial < inner ? low : high) = trial;
     }
-    return {1 / inner, best_factor(squared_scales, 1 / inner, factor, 20)};
+    return {1 / inner, best_factor(squared_scales, 1 / inner, factor)};
   }
 
-  /// The log density of the left-out rows, but for a constant.
-  Real log_density(const Vector<Real>& squared_scales, double freedom) const {
-    return sum_over(size(), [&](Index i) {
-      return copies(i) * RowDistribution<Real>(latent(i), squared_scales(i), freedom)
-                             .log_density(std::sqrt(squares(i)));
-    });
-  }
-
-  /// The same, more quickly, by taking the function's doubt to have the noise's tails.
-  Real student_log_density(const Vector<Real>& squared_scales, double freedom,
-                           Real factor = 1) const {
-    if (std::isinf(freedom)) return log_density(squared_scales, freedom);
+  /// The log density of the left-out rows, but for a constant. Each is a `RowDistribution`, whose
+  /// normalisation is here found once for all.
+  Real log_density(const Vector<Real>& squared_scales, double freedom, Real factor = 1) const {
     const auto nu = static_cast<Real>(freedom);
+    const bool is_normal = std::isinf(freedom);
     const Real constant =
-        std::lgamma((nu + 1) / 2) - std::lgamma(nu / 2) - std::log(nu * pi<Real>) / 2;
+        is_normal ? -std::log(2 * pi<Real>) / 2
+                  : std::lgamma((nu + 1) / 2) - std::lgamma(nu / 2) - std::log(nu * pi<Real>) / 2;
     return sum_over(size(), [&](Index i) {
       const Real total = factor * squared_scales(i) + latent(i);
-      return copies(i) *
-             (constant -
-              (std::log(total) + (nu + 1) * std::log(1 + squares(i) / (nu * total))) / 2);
+      const Real misfit =
+          is_normal ? squares(i) / total : (nu + 1) * std::log(1 + squares(i) / (nu * total));
+      return copies(i) * (constant - (std::log(total) + misfit) / 2);
     });
   }
 };

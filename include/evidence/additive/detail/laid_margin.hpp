@@ -28,19 +28,21 @@ struct Axis {
   /// Whether an input beyond the fitted ones counts as the nearest of them.
   bool is_clamped = false;
 
-  Real operator()(Real x) const { return values.size() == 0 ? (x - origin) * scale : rank(x); }
-
-  Real slope(Real x) const {
-    if (values.size() == 0) return scale;
-    const Index i = interval_of(values, x);
-    return (ranks(i + 1) - ranks(i)) / (values(i + 1) - values(i));
+  Real operator()(Real x) const {
+    if (values.size() == 0) return (x - origin) * scale;
+    const Real inside = std::clamp(x, values(0), values(values.size() - 1));
+    const Index i = interval_of(values, inside);
+    return ranks(i) + slope(inside) * (inside - values(i)) +
+           (is_clamped ? 0 : slope(x) * (x - inside));
   }
 
- private:
-  Real rank(Real x) const {
-    if (is_clamped) x = std::clamp(x, values(0), values(values.size() - 1));
-    const Index i = interval_of(values, x);
-    return ranks(i) + (ranks(i + 1) - ranks(i)) * ((x - values(i)) / (values(i + 1) - values(i)));
+  /// Beyond the fitted values the rank goes on at its average rate.
+  Real slope(Real x) const {
+    if (values.size() == 0) return scale;
+    const bool is_inside = x >= values(0) && x <= values(values.size() - 1);
+    const Index from = is_inside ? interval_of(values, x) : 0;
+    const Index to = is_inside ? from + 1 : values.size() - 1;
+    return (ranks(to) - ranks(from)) / (values(to) - values(from));
   }
 };
 

@@ -12,6 +12,7 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <set>
 #include <vector>
 
 namespace evidence::detail {
@@ -28,18 +29,21 @@ Vector<Real> spread_among(const std::vector<Real>& values, Index count) {
 /// An axis along which the input's rank is spread evenly, with a deviation near 1.
 template <class Real>
 Axis<Real> rank_axis(const Survey<Real>& survey, Index input, bool is_clamped) {
-  // Few enough corners that the rank follows the input's density, and not its chance gaps.
-  constexpr Index corners = 17;
+  // Few enough corners that the rank follows the input's density, and not its chance gaps. They
+  // crowd towards each end, so that a far outlier does not flatten the ranks of the rows before it.
+  constexpr Index even_steps = 16;
   const std::vector<Real>& distinct = survey.distinct_values(input);
-  Axis<Real> axis{0, 1, spread_among(distinct, corners), {}, is_clamped};
-  const Index size = axis.values.size();
-  axis.ranks = tabulate(size, [&](Index k) {
-    const auto rank =
-        std::lower_bound(distinct.begin(), distinct.end(), axis.values(k)) - distinct.begin();
+  const Index last = count_of(distinct) - 1;
+  std::set<Index> places;
+  for (Index k = 0; k <= even_steps; ++k) places.insert((k * last + even_steps / 2) / even_steps);
+  for (Index k = last / even_steps / 4; k > 0; k /= 4) places.insert({k, last - k});
+  const std::vector<Index> corners(places.begin(), places.end());
+  const Vector<Real> ranks = tabulate(count_of(corners), [&](Index k) {
     return std::sqrt(Real{12}) *
-           (static_cast<Real>(rank) / static_cast<Real>(distinct.size() - 1) - Real{0.5});
+           (static_cast<Real>(item(corners, k)) / static_cast<Real>(last) - Real{0.5});
   });
-  return axis;
+  return {0, 1, tabulate(ranks.size(), [&](Index k) { return item(distinct, item(corners, k)); }),
+          ranks, is_clamped};
 }
 
 template <class Real>

@@ -104,10 +104,10 @@ SurveyPlan plan_for(const std::vector<Term>& terms, const AdditiveOptions& optio
 inline Index default_size(TermKind kind, bool is_alone, Index rows) {
   if (kind == TermKind::walk) return is_alone ? 1000 : 20;
   if (kind == TermKind::surface) {
-    // A fit costs rows x size^2, and the detail that more rows reveal grows about as their root.
-    return is_alone
-               ? std::min<Index>(600, std::lround(0.7 * std::sqrt(static_cast<double>(rows))) * 10)
-               : 20;
+    // The detail that more rows reveal grows about as their root, but a pass costs rows x size^2.
+    const double root = std::sqrt(static_cast<double>(rows));
+    const double size = std::clamp(std::min(4.5 * root, std::max(2e5 / root, 200.0)), 20.0, 800.0);
+    return is_alone ? std::lround(size / 10) * 10 : 20;
   }
   return is_alone ? 20 : 6;
 }
@@ -140,7 +140,7 @@ class TermLayer {
         if (margin.kind == TermKind::factor) continue;
         if (margin.size == 0 &&
             (can_take_ranks(margin.kind) || margin.kind == TermKind::periodic)) {
-          margin.size = default_size(margin.kind, margins.size() == 1, survey_.rows_for_layout());
+          margin.size = default_size(margin.kind, margins.size() == 1, survey_.distinct_rows());
         }
         if (margin.kind == TermKind::surface && margin.widths.empty()) {
           margin.widths = {std::sqrt(static_cast<double>(margin.inputs.size()))};

@@ -19,6 +19,12 @@ struct NoiseModel {
   Real offset = 0;
   Real lowest = 0;
   Real highest = 0;
+  /// In the fit of the mean, no row counts as noisier than this squared scale. Otherwise the mean
+  /// neglects the noisy rows, whose residuals then grow, so that they look noisier still.
+  Real ceiling = HUGE_VAL;
+  /// The factor by which `variance`, and the mean's posterior covariance, were raised after the
+  /// fit.
+  Real inflation = 1;
 
   bool is_robust() const { return std::isfinite(freedom); }
 
@@ -43,11 +49,14 @@ struct NoiseModel {
     });
   }
 
-  /// Student's t is a normal whose precision u is drawn from a Gamma distribution. This is the mean
-  /// of u, given the noise's expected square over the squared scale.
-  Real row_weight(Real square) const {
-    const auto nu = static_cast<Real>(freedom);
-    return is_robust() ? (nu + 1) / (nu + square) : 1;
+  /// A row's weight in the fit of the mean, as a multiple of 1 / its squared scale. Student's t is
+  /// a normal whose precision u has a Gamma distribution, and this is the mean of u given that the
+  /// noise's expected square is `square`.
+  Real row_weight(Real squared_scale, Real square) const {
+    // Heavier tails than this would let a flexible mean side with whichever rows happen to agree.
+    const auto nu = static_cast<Real>(std::max(freedom, 8.0));
+    const Real u = is_robust() ? (nu + 1) / (nu + square / squared_scale) : 1;
+    return u * std::max<Real>(1, squared_scale / ceiling);
   }
 
   /// What a row adds to the Gaussian log evidence at weight u, to give the variational bound on the

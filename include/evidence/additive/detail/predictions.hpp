@@ -178,7 +178,8 @@ Matrix<Scalar> AdditiveOutput<Scalar>::covariance(const State& state, const View
   if (with_noise) {
     const Vector<Real> noise =
         state.noise.squared_scales(inputs.view, state.mean.means(inputs.view));
-    for (Index i = 0; i < x.rows; ++i) sum(i, i) += noise(i) * state.noise.variance_factor();
+    for (Index i = 0; i < x.rows; ++i) sum(i, i) += noise(i);
+    shift_and_scale<Real>(sum.data(), sum.data(), sum.size(), 0, state.noise.variance_factor());
   }
   return narrowed<Scalar>(sum);
 }
@@ -233,14 +234,15 @@ LeaveOneOut<Scalar> AdditiveOutput<Scalar>::leave_out(const State& state, const 
   for (Index i = 0; i < x.rows; ++i) {
     const Real error = t(i, 0) - fitted.means(i);
     const Real noise = scales(i) * noise_share(weights, i);
-    const Real weight = state.noise.row_weight((error * error + fitted.variances(i)) / noise);
+    const Real weight = state.noise.row_weight(
+        scales(i) / state.noise.inflation,
+        (error * error + fitted.variances(i) / state.noise.inflation) / noise_share(weights, i));
     held.fitted(i) = fitted.means(i);
     const Real latent = held.leave_out(i, error, fitted.variances(i),
                                        removed_weight(weights, i) * weight / scales(i));
-    held.variances(i) = latent + noise * state.noise.variance_factor();
+    held.variances(i) = (latent + noise) * state.noise.variance_factor();
     if (!state.noise.is_robust()) continue;
-    const RowDistribution<Real> row(latent, noise,
-                                    std::isinf(latent) ? HUGE_VAL : state.noise.freedom);
+    const RowDistribution<Real> row(latent, noise, state.noise.freedom);
     held.log_densities(i) = row.log_density(held.residuals(i));
     const double level = 1 - 2 * static_cast<double>(row.tail(std::abs(held.residuals(i))).mass);
     held.scores(i) = std::copysign(

@@ -36,31 +36,37 @@ Real binned_excess(const Vector<Real>& places, const Vector<Real>& residuals, In
 template <class Real>
 class SizeSearch {
  public:
+  /// No size grows past `largest_size`, beyond which a fit takes seconds.
   SizeSearch(TermFitter<Real>& fitter, const Survey<Real>& survey, const Table<Real>& table,
-             const std::vector<Term>& terms)
+             const std::vector<Term>& terms, Effort effort = Effort::full, Index largest_size = 640)
       : fitter_(fitter),
         survey_(survey),
         layer_(survey, fitter.options),
         table_(table),
-        terms_(terms) {}
+        terms_(terms),
+        effort_(effort),
+        largest_size_(largest_size) {}
 
   TermFit<Real> run() && {
-    Layout<Real> layout = layer_.lay(terms_);
-    std::optional<TermFit<Real>> start;
-    for (Index k = 0; k < layout.size(); ++k) {
-      std::vector<Margin> margins = layout.term(k).asked;
-      const auto open = std::find_if(asked(k).begin(), asked(k).end(), [](const Margin& margin) {
-        return margin.kind == TermKind::surface && margin.widths.empty();
-      });
-      if (open == asked(k).end()) continue;
-      fitter_.progress.begin("choosing a surface's widths");
-      start = WidthSearch<Real>(fitter_, survey_, layout, k, start ? &*start : nullptr).run();
-      const Index m = open - asked(k).begin();
-      item(margins, m).widths = item(start->layout.term(k).asked, m).widths;
-      item(layout.terms, k) = layer_.lay(margins);
+    const Layout<Real> whole = layer_.lay(terms_);
+    const auto is_open = [&](Index k) {
+      return std::any_of(asked(k).begin(), asked(k).end(), has_open_widths);
+    };
+    Layout<Real> layout{whole.inputs};
+    for (Index k = 0; k < whole.size(); ++k) {
+      if (!is_open(k)) layout.terms.push_back(item(whole.terms, k));
     }
     fitter_.progress.begin("fitting");
-    TermFit<Real> fit = fitter_.fit(layout, table_, Effort::full, start ? &*start : nullptr);
+    TermFit<Real> fit = fitter_.fit(layout, table_, effort_);
+    for (Index k = 0; k < whole.size(); ++k) {
+      if (is_open(k)) fit = add_surface(fitter_, survey_, table_, fit, asked(k), k);
+    }
+    if (layout.size() < whole.size()) fit = fitter_.fit(fit.layout, table_, effort_, &fit);
+    return grown(std::move(fit));
+  }
+
+  /// From a fit of these terms, with the open sizes doubled while that gains.
+  TermFit<Real> grown(TermFit<Real> fit) {
     is_settled_.assign(terms_.size(), 0);
     fitter_.progress.begin("choosing sizes");
     while (!fitter_.progress.is_stopped() && grow(fit)) {
@@ -69,9 +75,6 @@ class SizeSearch {
   }
 
  private:
-  /// Past this a fit takes seconds. A larger size can still be given.
-  static constexpr Index largest_size = 640;
-
   const std::vector<Margin>& asked(Index k) const { return Access::state(item(terms_, k)); }
 
   /// The place among term k's margins of a smooth or periodic one of open size, or -1. A product
@@ -117,12 +120,12 @@ class SizeSearch {
       const Index size = item(margins, open_margin(fit, k)).size *= factor;
       const Index columns =
           fit.layout.columns() + (factor - 1) * (term->columns() + 2 * term->cell_count());
-      if (factor == 1 || size > largest_size || columns > most_columns<Real>(fitter_.options) ||
+      if (factor == 1 || size > largest_size_ || columns > most_columns<Real>(fitter_.options) ||
           fitter_.progress.is_stopped())
         continue;
       Layout<Real> layout = fit.layout;
       item(layout.terms, k) = layer_.lay(margins);
-      TermFit<Real> larger = fitter_.fit(layout, table_, Effort::full, &fit);
+      TermFit<Real> larger = fitter_.fit(layout, table_, effort_, &fit);
       if (larger.log_evidence() > fit.log_evidence() + 1) {
         fit = std::move(larger);
         has_grown = true;
@@ -150,7 +153,7 @@ class SizeSearch {
     });
     Index best = 1;
     Real most = 3;
-    for (Index factor = 2; factor * margin.asked.size <= std::min(largest_size, places.size() / 2);
+    for (Index factor = 2; factor * margin.asked.size <= std::min(largest_size_, places.size() / 2);
          factor *= 2) {
       const Real excess = binned_excess(places, residuals, factor * margin.asked.size);
       if (excess > most) std::tie(best, most) = std::pair(factor, excess);
@@ -163,6 +166,8 @@ class SizeSearch {
   TermLayer<Real> layer_;
   const Table<Real>& table_;
   const std::vector<Term>& terms_;
+  Effort effort_;
+  Index largest_size_;
   std::vector<char> is_settled_;  ///< for each term, whether a larger size has failed to gain
 };
 

@@ -77,6 +77,9 @@ class Survey {
   const ColumnSurvey<Real>& target() const { return column(inputs()); }
   bool is_constant(Index j) const { return column(j).is_constant(data_epsilon); }
 
+  /// Exact if the sample is whole, and otherwise taken to be all rows.
+  Index distinct_rows() const { return sample.is_whole ? sample.rows() : static_cast<Index>(rows); }
+
   /// The rows of the sample from which knots and centres are placed. More would not move them.
   static constexpr Index layout_rows = 8192;
   Index rows_for_layout() const { return std::min(sample.rows(), layout_rows); }

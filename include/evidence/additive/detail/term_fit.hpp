@@ -58,6 +58,19 @@ struct TermFit {
     return 1 / problem.cost.beta(point.misfit) / sums.target_scale / sums.target_scale;
   }
 
+  /// |t - Phi m|^2, in the problem's units.
+  Real residual_square() const {
+    const Vector<Real> weights = point.active.mean(point.factor);
+    return point.misfit - dot(weights.data(), weights.data(), weights.size());
+  }
+
+  /// Whether the residuals are rounding, or have under one degree of freedom, which is beta times
+  /// their square at a peak.
+  bool is_free_of_noise() const {
+    return residual_square() <= problem.cost.floor ||
+           problem.cost.beta(point.misfit) * residual_square() < Real{0.5};
+  }
+
   /// To first order, the relative error that rounding in the cross products leaves in the misfit,
   /// or in the prior's share of the precision A if that is larger.
   Real estimated_error() const {
@@ -74,14 +87,54 @@ struct TermFit {
     return epsilon<Real> * (sums.products.form == Form::gram ? ratio * ratio : ratio);
   }
 
-  /// The posterior over the layout's weights, in the caller's units. `gammas`, unless it is null,
-  /// gets each column's effective parameters.
-  Gaussian<Real> posterior(const AdditiveOptions& options, Vector<Real>* gammas = nullptr) const {
+  /// The fixed columns, then those of the groups that are in the model.
+  Elimination<Real> active_columns() const {
     Elimination<Real> all = flat;
     layout.for_each_group([&](Index /*term*/, Index group, Index first, Index columns) {
       for (Index j = 0; j < columns && point.ratios(group) > 0; ++j)
         all.add(first + j, std::sqrt(point.ratios(group)));
     });
+    return all;
+  }
+
+  /// The function's means and variances at rows of the design matrix. They are those of
+  /// `posterior`, at under half the cost for a loop that needs nothing else of it: the factor is
+  /// not inverted.
+  std::pair<Vector<Real>, Vector<Real>> moments_at(const Matrix<Real>& phi,
+                                                   const AdditiveOptions& options) const {
+    const Elimination<Real> all = active_columns();
+    const Matrix<Real> own_factor = flat.size() > 0 ? all.factorise(sums.products) : Matrix<Real>();
+    const Matrix<Real>& factor = flat.size() > 0 ? own_factor : point.factor;
+    Vector<Real> means = filled<Real>(phi.rows(), 0);
+    Vector<Real> variances = means;
+    for_each_strip<Real>(phi.rows(), all.size(), options.threads,
+                         [&](RowStrip<Real>& strip, Index first, Index rows) {
+                           if (rows < strip.height) strip.clear();
+                           for (Index k = 0; k < all.size(); ++k) {
+                             shift_and_scale<Real>(&strip(0, k), &phi(first, all.column(k)), rows,
+                                                   sums.centre(all.column(k)), all.deviation(k));
+                           }
+                           strip.solve(factor, 0, all.size());
+                           for (Index k = 0; k < all.size(); ++k) {
+                             const Real component = factor(k, all.size());
+                             for (Index i = 0; i < rows; ++i) {
+                               means(first + i) += strip(i, k) * component;
+                               variances(first + i) += squared(strip(i, k));
+                             }
+                           }
+                         });
+    const Real noise = noise_variance();
+    for (Index i = 0; i < phi.rows(); ++i) {
+      means(i) = sums.centre(layout.columns()) + means(i) / sums.target_scale;
+      variances(i) = (variances(i) + 1 / sums.weight) * noise;
+    }
+    return {std::move(means), std::move(variances)};
+  }
+
+  /// The posterior over the layout's weights, in the caller's units. `gammas`, unless it is null,
+  /// gets each column's effective parameters.
+  Gaussian<Real> posterior(const AdditiveOptions& options, Vector<Real>* gammas = nullptr) const {
+    const Elimination<Real> all = active_columns();
     const Matrix<Real> own_factor = flat.size() > 0 ? all.factorise(sums.products) : Matrix<Real>();
     const Matrix<Real>& factor = flat.size() > 0 ? own_factor : point.factor;
     const Vector<Real> scaled_mean = all.mean(factor);
@@ -173,13 +226,14 @@ class TermFitter {
                          std::optional<Real> noise_variance = {}) {
     const Form form = earlier != nullptr ? earlier->sums.products.form : Form::gram;
     TermFit<Real> result = pose(layout, sum(form), noise_variance);
-    search(result, effort, earlier);
+    search(result, effort,
+           earlier != nullptr ? std::optional(carried_ratios(*earlier, layout)) : std::nullopt);
     // A comparison of layouts can bear an error of a small part of a nat.
     const Real bearable =
         effort == Effort::full ? Real{1e-7} : Real{0.1} / (result.sums.count + 1000);
     if (form == Form::triangle || result.estimated_error() <= bearable) return result;
     TermFit<Real> careful = pose(layout, sum(Form::triangle), noise_variance);
-    search(careful, effort, &result);
+    search(careful, effort, result.point.ratios);
     return careful;
   }
 
@@ -224,14 +278,16 @@ class TermFitter {
     return fit;
   }
 
-  void search(TermFit<Real>& fit, Effort effort, const TermFit<Real>* earlier) {
+  /// From these ratios, or else from the default ones.
+  void search(TermFit<Real>& fit, Effort effort, const std::optional<Vector<Real>>& start) {
     NewtonSearch<Real> newton(fit.problem);
     if (effort != Effort::full) newton.tolerance = Real{0.02};
     newton.stepped = [&](const GroupPoint<Real>& /*point*/) { return progress.stepped(); };
-    Vector<Real> ratios = newton.default_ratios();
-    if (earlier != nullptr) ratios = carried_ratios(*earlier, fit.layout);
+    const Vector<Real> ratios = start ? *start : newton.default_ratios();
     fit.point =
         effort == Effort::step ? newton.climb({fit.problem, ratios}, 2) : newton.run(ratios);
+    if (effort == Effort::full && has_rival_terms(fit))
+      fit.point = newton.explore(std::move(fit.point));
     fit.has_converged = newton.has_converged();
   }
 
@@ -255,6 +311,25 @@ class TermFitter {
   }
 
  private:
+  /// Whether two terms have correlated columns, so that the evidence may have a peak for each of
+  /// them. Looking for those takes a search for each group, which only a small model can afford.
+  static bool has_rival_terms(const TermFit<Real>& fit) {
+    constexpr Index most_columns = 256;
+    const CrossProducts<Real>& products = fit.problem.products;
+    if (products.target() > most_columns) return false;
+    for (Index k = 1; k < fit.layout.size(); ++k) {
+      const Index first = fit.problem.start(fit.layout.first_group(k));
+      for (Index j = first; j < fit.problem.start(fit.layout.first_group(k + 1)); ++j) {
+        for (Index i = 0; i < first; ++i) {
+          if (9 * squared(products.product(i, j)) >
+              products.squared_norm(i) * products.squared_norm(j))
+            return true;
+        }
+      }
+    }
+    return false;
+  }
+
   /// The share of a squared norm that is left by rounding when all of it is projected out.
   static Real rounding(Form form) {
     return form == Form::gram ? 32 * epsilon<Real> : squared(32 * epsilon<Real>);

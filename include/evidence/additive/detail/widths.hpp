@@ -4,6 +4,7 @@
 
 #include <evidence/additive/detail/lay_terms.hpp>
 #include <evidence/additive/detail/term_fit.hpp>
+#include <evidence/posterior/detail/predict.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -13,34 +14,31 @@
 
 namespace evidence::detail {
 
-/// d ln p(t) / d ln width_k for term `index`, a plain surface, with its centres held. In terms of
+inline bool has_open_widths(const Margin& margin) {
+  return margin.kind == TermKind::surface && margin.widths.empty();
+}
+
+/// d ln p(t) / d ln width_k for a fit of one plain surface, with its centres held. In terms of
 /// the bumps K = k(x, centres), their weights a = U^-1 w, and the kernel C = U'U among the centres,
 ///   d ln p = sum_i beta_i E[(t_i - f_i) a]' dK_i - tr(U^-1 (alpha E[w w'] - I) U^-T dC) / 2.
 template <class Real>
-Vector<Real> width_gradient(const TermFit<Real>& fit, Index index, const Sample<Real>& sample,
-                            Matrix<Real> phi, const AdditiveOptions& options) {
-  const LaidMargin<Real>& margin = fit.layout.term(index).margins[0];
+Vector<Real> width_gradient(const TermFit<Real>& fit, const Sample<Real>& sample, Matrix<Real> phi,
+                            const AdditiveOptions& options) {
+  const LaidMargin<Real>& margin = fit.layout.term(0).margins[0];
   const Index size = margin.columns();
-  const Index first = fit.layout.first_column(index);
   const Gaussian<Real> posterior = fit.posterior(options);
-  const Index place =
-      std::find(posterior.active.begin(), posterior.active.end(), first) - posterior.active.begin();
-  const Index active = posterior.active_count();
   const Matrix<Real> inverse = transposed_inverse(margin.transform, size, options.threads);
   const View<Real> whitening = view_of(inverse).transposed();
-  const Matrix<Real> mean =
-      product_of(whitening, view_of(posterior.mean).middle_rows(first, size), options.threads);
-  const Matrix<Real> root =
-      product_of(whitening, view_of(posterior.root).middle_rows(place, size), options.threads);
+  const Matrix<Real> mean = product_of(whitening, view_of(posterior.mean), 1);
+  const Matrix<Real> root = product_of(whitening, view_of(posterior.root), options.threads);
   const Matrix<Real> covariance =
       product_of(view_of(posterior.root), view_of(root).transposed(), options.threads);
 
   Vector<Real> residuals =
       tabulate(sample.rows(), [&](Index i) { return sample.t(i) - posterior.mean_from(0); });
-  for (Index k = 0; k < active; ++k) {
-    const Index j = posterior.active_column(k);
-    shift_and_scale<Real>(&phi(0, k), &phi(0, j), phi.rows(), posterior.centre(j), 1);
-    subtract_multiple<Real>(residuals.data(), &phi(0, k), phi.rows(), posterior.mean(j));
+  for (Index j = 0; j < size; ++j) {
+    shift_and_scale<Real>(&phi(0, j), &phi(0, j), phi.rows(), posterior.centre(j), 1);
+    subtract_multiple<Real>(residuals.data(), &phi(0, j), phi.rows(), posterior.mean(j));
   }
   Vector<Real> gradient = filled<Real>(count_of(margin.axes), 0);
   const auto add = [&](const Matrix<Real>& u, const auto& coefficient) {
@@ -53,15 +51,13 @@ Vector<Real> width_gradient(const TermFit<Real>& fit, Index index, const Sample<
       }
     }
   };
-  const Matrix<Real> spread = product_of(View<Real>{phi.data(), phi.rows(), active, 1, phi.rows()},
-                                         view_of(covariance), options.threads);
+  const Matrix<Real> spread = product_of(view_of(phi), view_of(covariance), options.threads);
   const Vector<Real> betas = tabulate(
       sample.rows(), [&](Index i) { return sample.batch().weight(i) / posterior.noise_variance; });
   add(margin.positions(view_of(sample.x)),
       [&](Index i, Index j) { return betas(i) * (residuals(i) * mean(j) - spread(i, j)); });
 
-  const Real alpha =
-      1 / (fit.point.ratios(fit.layout.first_group(index)) * posterior.noise_variance);
+  const Real alpha = 1 / (fit.point.ratios(0) * posterior.noise_variance);
   const Matrix<Real> own = product_of(view_of(root), view_of(root).transposed(), options.threads);
   const Matrix<Real> prior = square_of_lower(inverse, options.threads);
   add(margin.centres, [&](Index i, Index j) {
@@ -70,28 +66,28 @@ Vector<Real> width_gradient(const TermFit<Real>& fit, Index index, const Sample<
   return gradient;
 }
 
-/// Finds the widths of one term's surface: first one for all its inputs, then one for each.
+/// Finds the widths of a term's surface: first one for all its inputs, then one for each. That
+/// takes a dozen fits, so they are of a small surface, to some rows of what the other terms leave.
 template <class Real>
 class WidthSearch {
  public:
-  /// `layout` holds the term, and `earlier` is a fit to start from, or null.
-  WidthSearch(TermFitter<Real>& fitter, const Survey<Real>& survey, Layout<Real> layout,
-              Index index, const TermFit<Real>* earlier)
+  WidthSearch(TermFitter<Real>& fitter, const Survey<Real>& survey, std::vector<Margin> margins,
+              const TermFit<Real>& others)
       : fitter_(fitter),
         layer_(survey, fitter.options),
-        sample_(survey.sample.head(most_rows)),
-        layout_(std::move(layout)),
-        index_(index),
-        margins_(layout_.term(index).asked),
-        earlier_(earlier),
-        phi_(layout_.evaluate(view_of(sample_.x), fitter.options.threads)) {
-    const bool is_part = sample_.rows() < survey.sample.rows() && margins_.size() == 1;
-    if (is_part)
-      surface().size = std::min(surface().size, default_size(TermKind::surface, true, most_rows));
+        sample_(survey.sample.head(rows_for(survey))),
+        margins_(std::move(margins)) {
+    const AnyBasis<Real> basis = LayoutBasis<Real>(others.layout);
+    const Vector<Real> means =
+        predict_mean<Real>(others.posterior(fitter.options), {"X", view_of(sample_.x), &basis});
+    subtract_multiple<Real>(sample_.t.data(), means.data(), means.size(), 1);
+    const Index size = surface().size > 0 ? surface().size
+                                          : default_size(TermKind::surface, margins_.size() == 1,
+                                                         survey.distinct_rows());
+    surface().size = std::min(size, std::max<Index>(120, size / 3));
   }
 
-  /// The fit at the best widths, which is to some of the rows if they are many.
-  TermFit<Real> run() && {
+  std::vector<double> run() && {
     const std::size_t inputs = surface().inputs.size();
     const double typical_distance = std::sqrt(static_cast<double>(inputs));
     attempt({typical_distance});
@@ -104,7 +100,11 @@ class WidthSearch {
       if (widths_[0] != rounded(typical_distance)) break;
     }
     if (margins_.size() == 1 && is_active()) climb(std::vector<double>(inputs, widths_[0]));
-    return std::move(*best_);
+    return widths_;
+  }
+
+  static Index rows_for(const Survey<Real>& survey) {
+    return std::clamp<Index>(survey.distinct_rows() / 8, 2000, 5000);
   }
 
   /// To three digits, so that a formula can state it in full.
@@ -114,33 +114,23 @@ class WidthSearch {
   }
 
  private:
-  /// Enough rows to find the widths, whose search takes a dozen fits.
-  static constexpr Index most_rows = 2000;
-
   Margin& surface() {
     return *std::find_if(margins_.begin(), margins_.end(),
                          [](const Margin& margin) { return margin.kind == TermKind::surface; });
   }
-  bool is_active() const { return best_->point.ratios(layout_.first_group(index_)) > 0; }
+  bool is_active() const { return best_->point.active.size() > 0; }
 
   /// Fits at these widths, and returns whether they are the best so far.
   bool attempt(std::vector<double> widths) {
     if (best_ && fitter_.progress.is_stopped()) return false;
     for (double& width : widths) width = rounded(width);
     surface().widths = widths;
-    const Index first = layout_.first_column(index_) * phi_.rows();
-    const Index rest = first + layout_.term(index_).columns() * phi_.rows();
-    item(layout_.terms, index_) = layer_.lay(margins_);
-    const Matrix<Real> own = Layout<Real>{layout_.inputs, {item(layout_.terms, index_)}}.evaluate(
-        view_of(sample_.x), fitter_.options.threads);
-    Matrix<Real> phi(phi_.rows(), layout_.columns());
-    std::copy(phi_.data() + rest, phi_.data() + phi_.size(),
-              std::copy_n(own.data(), own.size(), std::copy_n(phi_.data(), first, phi.data())));
-    phi_.swap(phi);
-    const bool is_warm = latest_ && latest_->point.ratios(layout_.first_group(index_)) > 0;
+    const Layout<Real> layout{sample_.x.cols(), {layer_.lay(margins_)}};
+    phi_ = layout.evaluate(view_of(sample_.x), fitter_.options.threads);
+    const bool is_warm = latest_ && latest_->point.active.size() > 0;
     latest_ =
-        fitter_.fit_columns(layout_, phi_, sample_.batch(), is_warm ? Effort::step : Effort::rough,
-                            latest_ ? &*latest_ : earlier_);
+        fitter_.fit_columns(layout, phi_, sample_.batch(), is_warm ? Effort::step : Effort::rough,
+                            latest_ ? &*latest_ : nullptr);
     if (best_ && !(latest_->log_evidence() > best_->log_evidence())) return false;
     best_ = latest_;
     widths_ = std::move(widths);
@@ -154,12 +144,12 @@ class WidthSearch {
     // At this many deviations an input has no say in the surface.
     constexpr double widest = 100;
     if (latest_->log_evidence() != best_->log_evidence()) attempt(widths);
+
     std::vector<double> steps(widths.size(), 0);
     for (int round = 0, idle = 0; round < most_steps && idle < 2 && !fitter_.progress.is_stopped();
          ++round) {
-      if (latest_->point.ratios(layout_.first_group(index_)) == 0) return;
-      const Vector<Real> gradient =
-          width_gradient(*latest_, index_, sample_, phi_, fitter_.options);
+      if (latest_->point.active.size() == 0) return;
+      const Vector<Real> gradient = width_gradient(*latest_, sample_, phi_, fitter_.options);
       for (std::size_t k = 0; k < widths.size(); ++k) {
         const auto slope = static_cast<double>(gradient.data()[k]);
         const double length =
@@ -176,14 +166,38 @@ class WidthSearch {
   TermFitter<Real>& fitter_;
   TermLayer<Real> layer_;
   Sample<Real> sample_;
-  Layout<Real> layout_;
-  Index index_;
+
   std::vector<Margin> margins_;
-  const TermFit<Real>* earlier_;
-  Matrix<Real> phi_;  ///< the columns of `layout_` at the sample
+
+  Matrix<Real> phi_;  ///< the columns of `latest_` at the sample
   std::optional<TermFit<Real>> latest_;
   std::optional<TermFit<Real>> best_;
   std::vector<double> widths_;  ///< of `best_`
 };
+
+/// Adds a term with a surface of open widths to a fit, at place `index`. The widths were found for
+/// fewer bumps and rows than the surface may have, so narrower ones are then tried.
+template <class Real>
+TermFit<Real> add_surface(TermFitter<Real>& fitter, const Survey<Real>& survey,
+                          const Table<Real>& table, const TermFit<Real>& others,
+                          std::vector<Margin> margins, Index index) {
+  fitter.progress.begin("choosing a surface's widths");
+  const TermLayer<Real> layer(survey, fitter.options);
+  std::vector<double> found = WidthSearch<Real>(fitter, survey, margins, others).run();
+  std::vector<double>& widths =
+      std::find_if(margins.begin(), margins.end(), has_open_widths)->widths = std::move(found);
+  Layout<Real> layout = others.layout;
+  layout.terms.insert(layout.terms.begin() + index, layer.lay(margins));
+  TermFit<Real> fit = fitter.fit(layout, table, Effort::rough, &others);
+  while (survey.sample.rows() > WidthSearch<Real>::rows_for(survey) &&
+         fit.log_evidence() > others.log_evidence() && !fitter.progress.is_stopped()) {
+    for (double& width : widths) width = WidthSearch<Real>::rounded(0.6 * width);
+    item(layout.terms, index) = layer.lay(margins);
+    TermFit<Real> narrower = fitter.fit(layout, table, Effort::step, &fit);
+    if (!(narrower.log_evidence() > fit.log_evidence() + 1)) break;
+    fit = std::move(narrower);
+  }
+  return fit;
+}
 
 }  // namespace evidence::detail

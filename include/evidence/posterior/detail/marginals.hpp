@@ -37,13 +37,14 @@ class Marginals {
         latent_variance_(std::move(latent_variance)),
         variance_(std::move(noise)),
         freedom_(freedom) {
+    if (!is_normal()) noise_ = variance_;
+    variance_ += latent_variance_;
     if (!is_normal()) {
-      noise_ = variance_;
       // The variance of Student's t is nu / (nu - 2), and infinite up to nu = 2.
       const auto factor = static_cast<Scalar>(1 / std::max(0.0, 1 - 2 / freedom));
-      variance_ = each([&](Index i) { return at(noise_, i) == 0 ? 0 : factor * at(noise_, i); });
+      variance_ =
+          each([&](Index i) { return at(variance_, i) == 0 ? 0 : factor * at(variance_, i); });
     }
-    variance_ += latent_variance_;
     stddev_ = each([&](Index i) { return std::sqrt(at(variance_, i)); });
   }
 
@@ -122,7 +123,10 @@ template <class Scalar, class Value>
 Interval<Value> Marginals<Scalar, Value>::interval(double level) const {
   const auto z = static_cast<Real>(normal_half_width(level));
   if (is_normal()) return around_mean(stddev_, static_cast<Scalar>(z));
-  return around_mean(each([&](Index i) { return row(i).half_width(level, z); }), 1);
+  const Value scales =
+      each([&](Index i) { return std::sqrt(at(latent_variance_, i) + at(noise_, i)); });
+  return around_mean(
+      scales, static_cast<Scalar>(RowDistribution<Real>(0, 1, freedom_).half_width(level, z)));
 }
 
 EVIDENCE_ENTRY_POINT(Interval<double> Marginals<double, double>::interval(double) const);

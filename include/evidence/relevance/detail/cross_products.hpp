@@ -19,11 +19,13 @@ struct CrossProducts {
 
   Index target() const { return matrix.cols() - 1; }
 
-  Real squared_norm(Index j) const {
-    if (form == Form::gram) return matrix(j, j);
-    const Real* column = matrix.data() + j * matrix.rows();
-    return dot(column, column, matrix.rows());
+  /// For i <= j.
+  Real product(Index i, Index j) const {
+    if (form == Form::gram) return matrix(i, j);
+    return dot(matrix.data() + i * matrix.rows(), matrix.data() + j * matrix.rows(), matrix.rows());
   }
+
+  Real squared_norm(Index j) const { return product(j, j); }
 };
 
 /// Columns whose weights are to be integrated out, each under its own prior. In units of the
@@ -59,10 +61,16 @@ class Elimination {
       lower.add(view_of(rows), scale);
       return tabulate(total, total, [&](Index i, Index j) { return i <= j ? lower(j, i) : 0; });
     }
-    Matrix<Real> result = tabulate(total, total, [&](Index i, Index j) -> Real {
-      if (i > j) return 0;
-      return source(std::min(at[i], at[j]), std::max(at[i], at[j])) * scale(i) * scale(j);
-    });
+    Matrix<Real> result(total, total);
+    for (Index j = 0; j < total; ++j) {
+      Real* column = &result(0, j);
+      const Real* stored = &source(0, at[j]);
+      const Real factor = scale(j);
+      for (Index i = 0; i <= j; ++i)
+        column[i] =
+            (at[i] <= at[j] ? stored[at[i]] : source(at[j], at[i])) * scale.data()[i] * factor;
+      std::fill(column + j + 1, column + total, Real{0});
+    }
     for (Index i = 0; i < size(); ++i) result(i, i) += ridges_.data()[i];
     // A sum of this many products has lost about that many units in its last place.
     const Real rounding = static_cast<Real>(16 + total) * epsilon<Real>;

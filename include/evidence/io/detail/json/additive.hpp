@@ -54,12 +54,14 @@ template <class Real>
 Json write_noise(const NoiseModel<Real>& noise) {
   Json out{{"squared_scale", number(noise.variance)},
            {"degrees_of_freedom", number(noise.freedom)}};
+  out["inflation"] = number(noise.inflation);
   if (!noise.spread) return out;
   Json& spread = out["spread"];
   write_term_model(*noise.spread, spread);
   spread["offset"] = number(noise.offset);
   spread["lowest"] = number(noise.lowest);
   spread["highest"] = number(noise.highest);
+  spread["ceiling"] = number(noise.ceiling);
   return out;
 }
 
@@ -69,11 +71,13 @@ NoiseModel<Real> read_noise(const Field& field, const std::vector<Input>& inputs
   constexpr Domain above_two{"a number above 2", 2, true, true};
   NoiseModel<Real> noise{field["squared_scale"].number<Real>(not_negative),
                          field["degrees_of_freedom"].number<double>(above_two)};
+  noise.inflation = field["inflation"].number<Real>(positive);
   if (!field.has("spread")) return noise;
   const Field spread = field["spread"];
   noise.spread = std::make_shared<const TermModel<Real>>(
       read_term_model<Real>(spread, inputs, nullptr, options));
   noise.offset = spread["offset"].number<Real>();
+  noise.ceiling = spread["ceiling"].number<Real>(extended_positive);
   noise.lowest = spread["lowest"].number<Real>();
   noise.highest = spread["highest"].number<Real>(
       {"a finite number, at least the lowest", noise.lowest, false, false});

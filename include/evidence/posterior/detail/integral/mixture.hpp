@@ -1,7 +1,7 @@
 #pragma once
 
 #include <evidence/posterior/detail/integral/quadrature.hpp>
-#include <evidence/posterior/detail/integral/student.hpp>
+#include <evidence/posterior/detail/student.hpp>
 
 #include <algorithm>
 #include <cmath>

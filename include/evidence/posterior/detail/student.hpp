@@ -17,13 +17,15 @@ namespace evidence::detail {
 template <class Real>
 class StudentT {
  public:
-  explicit StudentT(Real freedom) : q_(1 / freedom), log_peak_(-std::log(2 * pi<Real>) / 2) {
+  /// The table repays its making only over thousands of tails.
+  explicit StudentT(Real freedom, bool is_tabled = true)
+      : q_(1 / freedom), log_peak_(-std::log(2 * pi<Real>) / 2) {
     if (q_ > 0) {
       const Real half = freedom / 2;
       log_peak_ += half * std::log1p(q_) - Real{0.5} + stirling_remainder(half + Real{0.5}) -
                    stirling_remainder(half);
     }
-    if (q_ > 1) return;  // The Taylor series would converge too slowly.
+    if (!is_tabled || q_ > 1) return;  // Below 1 degree of freedom its series converge too slowly.
     cells_.reserve(cell_count);
     for (std::size_t i = 0; i < cell_count; ++i) cells_.push_back(expand(middle_of(i)));
   }
