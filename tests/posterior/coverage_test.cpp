@@ -83,4 +83,11 @@ TEST_CASE("intervals cover new rows, or the fit says why not") {
   if (rows > 2 * cols) CHECK(unwarned["one alpha"].size() + unwarned["ARD"].size() == 12);
 }
 
+TEST_CASE("a smooth kernel on few rows is not taken for chance") {
+  Random random(GENERATE(1, 2, 3));
+  const VectorXd x = VectorXd::LinSpaced(30, -1, 1);
+  const VectorXd t = (9 * x).array().sin() + 0.05 * random.normal(30).array();
+  CHECK(ev::warnings(ev::fit_rvm(ev::GaussianKernel{0.25}, x, t)).empty());
+}
+
 }  // namespace coverage_test

@@ -40,15 +40,15 @@ class ArdFit {
 
   RelevanceFit<Real> run() && {
     Attempt plain = attempt(options_.threshold);
-    // In simulations with about as many columns as rows, 95% intervals that covered under 60% came
-    // from fits that determined over a fifth as many weights.
-    plain.fit.may_be_overfitted =
-        plain.may_fall_back && width_ >= Real{0.8} && plain.fit.gammas.sum() > freedom_ / 5;
     // Many weights picked from columns that still differ, as those of a random design or a narrow
     // kernel do, are partly picked by chance. Past these limits, simulated intervals covered 75%.
     const Real used = plain.fit.gammas.sum() / freedom_;
     const bool is_by_chance =
         plain.is_tuned_to_noise || (used > Real{0.25} && plain.novelty > (1 - used) / 2);
+    // Short of those limits, intervals that covered under 60% still came with a fifth of the rows
+    // used. A smooth kernel that spans its other columns has not been picking.
+    plain.fit.may_be_overfitted = plain.may_fall_back && width_ >= Real{0.8} && used > Real{0.2} &&
+                                  plain.novelty > (1 - used) / 10;
     const bool must_go = width_ >= 1 && is_by_chance;
     // With twice as many columns as rows, even a peak far from interpolation has chance columns.
     // With under 0.8 as many, the least-squares residual keeps the noise in view.
