@@ -2,6 +2,7 @@
 
 // What an additive model says of new rows. The work is done in `Work<Scalar>`.
 
+#include <evidence/additive/detail/sampler.hpp>
 #include <evidence/additive/detail/state.hpp>
 #include <evidence/additive/detail/table.hpp>
 #include <evidence/detail/algebra/pivoted_factor.hpp>
