@@ -35,6 +35,15 @@ TEST_CASE("chosen terms find an interaction, and their formula gives the same mo
   CHECK_THAT(moved.log_evidence(), WithinAbs(model.log_evidence(), 1e-5));
 }
 
+TEST_CASE("several smooths can grow in one round") {
+  const auto fast = [](const VectorXd& x, auto& g) {
+    return std::sin(70 * x(0)) + std::sin(60 * x(1)) + 0.1 * g();
+  };
+  const Rows rows(500, 2, 15, fast);
+  const Model model = ev::fit_additive({ev::smooth(0), ev::smooth(1)}, rows.x, rows.t);
+  CHECK(rms_error(model, {500, 2, 16, fast}) < 0.14);
+}
+
 TEST_CASE("a surface's width gradient matches differences of the evidence") {
   namespace detail = ev::detail;
   const Rows rows(40, 2, 6,

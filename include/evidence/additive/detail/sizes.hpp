@@ -110,10 +110,11 @@ class SizeSearch {
       return (survey_.sample.t(i) - means(i)) * fit.sums.target_scale *
              std::sqrt(survey_.sample.precisions(i));
     });
+    const Layout<Real> before = fit.layout;
     bool has_grown = false;
     for (const Index k : open) {
       const auto term = item(fit.layout.terms, k);
-      const Index first = fit.layout.first_column(k);
+      const Index first = before.first_column(k);
       const Real gamma = sum_over(term->columns(), [&](Index j) { return gammas(first + j); });
       const Index factor = growth_for(*term, gamma, residuals);
       std::vector<Margin> margins = term->asked;
