@@ -42,10 +42,7 @@ class RowParser {
         cells_(layout, options),
         readings_(std::move(readings)),
         slots_(layout.width()),
-        width_(selection.columns.size()),
-        bare_decimal_(cells_.assumed_decimal() == layout.delimiter.symbol()
-                          ? no_decimal_mark
-                          : cells_.assumed_decimal()) {
+        width_(selection.columns.size()) {
     for (std::size_t i = 0; i < width_; ++i) {
       const Column& column = layout.columns[selection.columns[i]];
       const bool is_plain = readings_[i] == Reading::number && column.sign.empty();
@@ -107,10 +104,28 @@ class RowParser {
                        batch.levels[has_codes_ ? place : 0]);
   }
 
+  /// A cell of a plain row that is not a bare number. Returns where it ends, or null. Inlined, it
+  /// would crowd the registers of the loop over numbers.
+  [[gnu::noinline]] const char* read_plain_text(const char* start, bool quoted, const Slot& slot,
+                                                double* row, Batch& batch) const {
+    const char* end = quoted ? start : layout_.delimiter.field_end(start);
+    while (quoted && *end != '"' && *end != '\\' && !is_line_end(*end)) ++end;
+    const std::string_view text = trim({start, static_cast<std::size_t>(end - start)});
+    if (slot.use == Use::empty ? !text.empty() : layout_.shape.is_summary(text)) return nullptr;
+    if (slot.use != Use::coded) return end;
+    const auto number = read_cell({text}, static_cast<std::size_t>(&slot - slots_.data()), batch);
+    if (!number || number->grouped) return nullptr;
+    row[slot.place] = number->value;
+    return end;
+  }
+
   /// Returns the start of the next line, or null if this one needs more care.
   const char* read_plain_row(const char* position, const char* end, double* row,
                              Batch& batch) const {
     const Delimiter delimiter = layout_.delimiter;
+    const char quoted_decimal = cells_.assumed_decimal();
+    const char bare_decimal =
+        quoted_decimal == delimiter.symbol() ? no_decimal_mark : quoted_decimal;
     position = delimiter.skip_padding(position);
     if (*position == '#' || *position == '`') return nullptr;
     bool expect_long = false;  // a number tends to be written like the one before it
@@ -118,26 +133,14 @@ class RowParser {
       const bool quoted = *position == '"';
       const char* const start = position += quoted ? 1 : 0;
       if (slot->use == Use::number) {
-        const char decimal = quoted ? cells_.assumed_decimal() : bare_decimal_;
+        const char decimal = quoted ? quoted_decimal : bare_decimal;
         position = expect_long ? scan_number(start, end, decimal, row[slot->place])
                                : scan_short_number(start, end, decimal, row[slot->place]);
-        if (position == nullptr) return nullptr;
-        expect_long = position - start > 16;
       } else {
-        while (quoted ? *position != '"' && *position != '\\' && !is_line_end(*position)
-                      : !delimiter.ends_field(*position)) {
-          ++position;
-        }
-        const std::string_view text = trim({start, static_cast<std::size_t>(position - start)});
-        if (slot->use == Use::empty ? !text.empty() : layout_.shape.is_summary(text))
-          return nullptr;
-        if (slot->use == Use::coded) {
-          const auto field = static_cast<std::size_t>(slot - slots_.begin());
-          const auto number = read_cell({text}, field, batch);
-          if (!number || number->grouped) return nullptr;
-          row[slot->place] = number->value;
-        }
+        position = read_plain_text(start, quoted, *slot, row, batch);
       }
+      if (position == nullptr) return nullptr;
+      expect_long = position - start > 16;
       if (quoted && *position++ != '"') return nullptr;
       const char* const field_end = position;
       position = delimiter.skip_padding(position);
@@ -238,7 +241,6 @@ class RowParser {
   std::vector<Slot> slots_;        ///< for each field
   std::size_t width_;
   bool has_codes_ = false;
-  char bare_decimal_;
 };
 
 }  // namespace command::detail
