@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <csignal>
 #include <future>
 #include <iostream>
 #include <utility>
@@ -48,8 +49,11 @@ class Console {
 
   void progress(const char* activity, const Table& table) {
     const std::uint64_t total = table.total_bytes().value_or(0);
-    progress(concat(activity, ": ", count_of(table.rows_read(), "row"),
-                    total > 0 ? concat(", ", 100 * table.bytes_read() / total, "%") : ""));
+    progress(concat(
+        activity, ": ", count_of(table.rows_read(), "row"),
+        total > 0
+            ? concat(", ", std::min<std::uint64_t>(100, 100 * table.bytes_read() / total), "%")
+            : ""));
   }
 
   /// The result of `work`, which runs on another thread while this one shows the time it has taken.
@@ -83,6 +87,31 @@ class Console {
   bool is_terminal_ = isatty(STDERR_FILENO) != 0;
   bool shows_progress_ = false;
   Clock::time_point next_update_ = Clock::now() + std::chrono::milliseconds(500);
+};
+
+/// While this lives, the first Ctrl-C only asks for a stop. A second ends the program.
+class StopRequest {
+ public:
+  StopRequest() {
+    struct sigaction action {};
+    action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+    action.sa_handler = [](int /*signal*/) {
+      is_made_ = 1;
+      constexpr std::string_view text = "\nstopping after this step; Ctrl-C again quits\n";
+      [[maybe_unused]] const auto written = write(STDERR_FILENO, text.data(), text.size());
+    };
+    sigaction(SIGINT, nullptr, &before_);
+    if (before_.sa_handler != SIG_IGN) sigaction(SIGINT, &action, nullptr);
+  }
+  StopRequest(const StopRequest&) = delete;
+  StopRequest& operator=(const StopRequest&) = delete;
+  ~StopRequest() { sigaction(SIGINT, &before_, nullptr); }
+
+  static bool is_made() { return is_made_ != 0; }
+
+ private:
+  static inline volatile std::sig_atomic_t is_made_ = 0;
+  struct sigaction before_ {};
 };
 
 }  // namespace command

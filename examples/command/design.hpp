@@ -3,51 +3,45 @@
 // From a formula to one of the library's bases, with a name for each weight.
 
 #include "command/dataset.hpp"
+#include "command/formula.hpp"
 
 #include <evidence/basis/bases.hpp>
 
-#include <numeric>
-
 namespace command {
 
-namespace ev = evidence;
 using Basis = ev::AnyBasis<double>;
 
-/// A column of the design matrix, as it is reported.
-struct Feature {
-  std::string name;
-  Index column;
-  double unit = 1;  ///< the column holds what `name` says, divided by this
-};
+inline constexpr const char* standardized_in_words =
+    "linear columns are standardized; their weights are in the file's units";
 
 struct Design {
-  std::string formula;
   Basis basis;
-  std::vector<Feature> features;
-  bool standardize;  ///< whether the library is to scale every column
-  Strings scaling;   ///< what was done to the inputs, in words
+  Strings names;                   ///< of its functions
+  std::vector<bool> standardized;  ///< for each function, whether the library is to scale it
+  Strings scaling;                 ///< what was done to the inputs, in words
 };
 
 class DesignBuilder {
  public:
+  using Inputs = std::vector<Index>;
+
   DesignBuilder(const Formula& formula, const Request& request, Dataset& data)
       : formula_(formula), request_(request), data_(data) {}
 
   Design build() {
     check();
-    for (const Term& term : formula_.terms) add_term(term);
-    return {formula_.text,
-            parts_.size() == 1 ? parts_[0] : Basis(ev::ConcatenatedBasis<double>(parts_)),
-            std::move(features_), request_.standardize && is_all_linear(), std::move(scaling_)};
+    for (const Part& part : formula_.parts) add_part(part);
+    return {bases_.size() == 1 ? bases_[0] : Basis(ev::ConcatenatedBasis<double>(bases_)),
+            std::move(names_), std::move(standardized_), std::move(scaling_)};
   }
 
   /// Refuses what can be refused without reading more rows.
   void check() const {
-    naming_basis(formula_.text, [&] {
+    naming("--basis", formula_.text, [&] {
       double size = 0;
-      for (const Term& term : formula_.terms) {
-        size += functions_in(term);
-        if (needs_range(term) && request_.ranges.empty() && !data_.allows_two_passes()) {
+      for (const Part& part : formula_.parts) {
+        size += functions_in(part);
+        if (needs_range(part) && request_.ranges.empty() && !data_.allows_two_passes()) {
           fail("the input is too long to keep and cannot be read twice, so give --range LOW:HIGH");
         }
       }
@@ -55,47 +49,40 @@ class DesignBuilder {
         fail("a basis may have at most ", max_functions, " functions, but with ",
              count_of(data_.inputs().size(), "input"), " this has more (see --inputs)");
       }
-      if (!request_.standardize || is_all_linear() || formula_.count(Family::linear) == 0) return;
-      if (request_.intercept == "none" || !data_.allows_two_passes()) {
-        fail("standardizing the linear part of a sum needs ",
-             request_.intercept == "none" ? "an intercept" : "a file that can be read twice",
-             ": write polynomial:1 in its place, or give --no-standardize");
-      }
     });
   }
 
-  bool needs_range(const Term& term) const {
-    if (term.family == Family::polynomial) return request_.standardize;
-    return term.family != Family::linear && term.family != Family::fourier;
+  bool needs_range(const Part& part) const {
+    if (part.family == Family::polynomial) return request_.standardize;
+    return part.family != Family::linear && part.family != Family::fourier;
   }
 
- private:
-  using Inputs = std::vector<Index>;
-  using Range = ev::Range<double>;
-
-  static std::size_t at(Index index) { return static_cast<std::size_t>(index); }
-  const std::string& name_of(Index input) const { return data_.inputs()[at(input)]; }
-  bool is_all_linear() const { return formula_.count(Family::linear) == formula_.terms.size(); }
-
-  Inputs inputs_of(const Term& term) const {
+  Inputs inputs_of(const Part& part) const {
     const Strings& all = data_.inputs();
-    Inputs inputs(term.inputs.empty() ? all.size() : 0);
-    std::iota(inputs.begin(), inputs.end(), 0);
-    for (const std::string& name : term.inputs) {
+    Inputs inputs = part.inputs.empty() ? data_.numeric_inputs() : Inputs{};
+    for (const std::string& name : part.inputs) {
       const auto found = std::find(all.begin(), all.end(), name);
       if (found == all.end()) fail(in_quotes(name), " is not among the inputs (see --inputs)");
+      if (data_.codings()[at(found - all.begin())].reading >= Reading::date)
+        fail(in_quotes(name), " needs --terms");
       inputs.push_back(found - all.begin());
     }
+    if (inputs.empty()) fail("there is no input of numbers");
     return inputs;
   }
 
-  double functions_in(const Term& term) const {
-    const auto inputs = static_cast<double>(inputs_of(term).size());
-    const auto order = static_cast<double>(term.order);
-    if (term.family == Family::gaussian) return std::pow(order, inputs);
-    if (term.family == Family::legendre) return inputs * (order + 1);
-    if (term.family == Family::fourier) return inputs * 2 * order;
-    if (term.family != Family::polynomial) return inputs * order;
+ private:
+  using Range = ev::Range<double>;
+
+  const std::string& name_of(Index input) const { return data_.inputs()[at(input)]; }
+
+  double functions_in(const Part& part) const {
+    const auto inputs = static_cast<double>(inputs_of(part).size());
+    const auto order = static_cast<double>(part.order);
+    if (part.family == Family::gaussian) return std::pow(order, inputs);
+    if (part.family == Family::legendre) return inputs * (order + 1);
+    if (part.family == Family::fourier) return inputs * 2 * order;
+    if (part.family != Family::polynomial) return inputs * order;
     double count = 1;  // (inputs + degree) choose degree
     for (double k = 1; k <= order; ++k) count = count * (inputs + k) / k;
     return count;
@@ -115,52 +102,37 @@ class DesignBuilder {
   }
 
   /// Appends a part. `describe` names each of its functions, counted from 0.
-  void add(const Basis& part, const Inputs& inputs,
+  void add(const Basis& basis, const Inputs& inputs,
            const std::function<std::string(Index)>& describe) {
-    for (Index j = 0; j < part.size(); ++j) features_.push_back({describe(j), size_++});
+    for (Index j = 0; j < basis.size(); ++j) names_.push_back(describe(j));
+    standardized_.resize(names_.size());
     const auto all = static_cast<Index>(data_.inputs().size());
     const bool takes_all =
-        part.input_size() == all &&
+        basis.input_size() == all &&
         std::adjacent_find(inputs.begin(), inputs.end(), std::greater_equal<>()) == inputs.end();
-    parts_.push_back(takes_all ? part : Basis(ev::SelectedBasis<double>(part, inputs, all)));
+    bases_.push_back(takes_all ? basis : Basis(ev::SelectedBasis<double>(basis, inputs, all)));
   }
 
-  void add_term(const Term& term) {
-    const Inputs inputs = inputs_of(term);
-    const auto order = static_cast<Index>(term.order);
-    if (term.family == Family::linear) {
+  void add_part(const Part& part) {
+    const Inputs inputs = inputs_of(part);
+    const auto order = static_cast<Index>(part.order);
+    if (part.family == Family::linear) {
       add_linear(inputs);
-    } else if (term.family == Family::polynomial) {
+    } else if (part.family == Family::polynomial) {
       add_polynomial(order, inputs);
-    } else if (term.family == Family::gaussian) {
-      add_gaussian(order, term.width, inputs);
+    } else if (part.family == Family::gaussian) {
+      add_gaussian(order, part.width, inputs);
     } else {
-      for (const Index input : inputs) add_curve(term, input);
+      for (const Index input : inputs) add_curve(part, input);
     }
   }
 
   void add_linear(const Inputs& inputs) {
     const auto count = static_cast<Index>(inputs.size());
-    if (request_.standardize) {
-      add_once("linear columns are standardized; their weights are in the file's units", scaling_);
-    }
-    if (!request_.standardize || is_all_linear()) {
-      add(ev::LinearBasis<double>(count), inputs, [&](Index j) { return name_of(inputs[at(j)]); });
-      return;
-    }
-    // The library standardizes all columns or none. Mapping [-s, s] to [-1, 1] divides just these
-    // by their deviations s, and the intercept absorbs the polynomial's constant.
-    std::vector<Range> ranges;
-    const Index constant = size_;
-    for (const Index input : inputs) {
-      const double deviation = data_.deviations()[at(input)];
-      ranges.push_back(deviation > 0 ? Range(-deviation, deviation) : Range(-1, 1));
-    }
-    add(ev::PolynomialBasis<double>(1, ranges), inputs, [](Index) { return ""; });
-    features_.erase(features_.end() - (count + 1), features_.end());
-    for (Index j = 0; j < count; ++j) {
-      features_.push_back({name_of(inputs[at(j)]), constant + 1 + j, ranges[at(j)].upper()});
-    }
+    add(ev::LinearBasis<double>(count), inputs, [&](Index j) { return name_of(inputs[at(j)]); });
+    if (!request_.standardize) return;
+    std::fill(standardized_.end() - count, standardized_.end(), true);
+    add_once(standardized_in_words, scaling_);
   }
 
   /// The name of an input that is mapped to [-1, 1].
@@ -205,25 +177,25 @@ class DesignBuilder {
   }
 
   /// The families of one input.
-  void add_curve(const Term& term, Index input) {
-    const auto order = static_cast<Index>(term.order);
+  void add_curve(const Part& part, Index input) {
+    const auto order = static_cast<Index>(part.order);
     const std::string& x = name_of(input);
-    if (term.family == Family::fourier) {
-      add(ev::FourierBasis<double>(order, *term.period), {input}, [&](Index j) {
-        return concat(j % 2 == 0 ? "cos(" : "sin(", 2 * (j / 2 + 1), " pi ", x, " / ", *term.period,
+    if (part.family == Family::fourier) {
+      add(ev::FourierBasis<double>(order, *part.period), {input}, [&](Index j) {
+        return concat(j % 2 == 0 ? "cos(" : "sin(", 2 * (j / 2 + 1), " pi ", x, " / ", *part.period,
                       ")");
       });
-    } else if (term.family == Family::legendre) {
+    } else if (part.family == Family::legendre) {
       const std::string u = mapped(input);
       add(ev::LegendreBasis<double>(order, range_of(input)), {input},
           [&](Index j) { return j == 0 ? "1" : concat("P", j, "(", u, ")"); });
-    } else if (term.family == Family::bspline) {
+    } else if (part.family == Family::bspline) {
       add(ev::BSplineBasis<double>(order, range_of(input)), {input},
           [&](Index j) { return concat("bspline", j + 1, "(", x, ")"); });
     } else {
       const ev::SigmoidBasis<double> spread(order, range_of(input));
       const Eigen::VectorXd centers = spread.centers();
-      add(ev::SigmoidBasis<double>(centers, term.width.value_or(spread.width())), {input},
+      add(ev::SigmoidBasis<double>(centers, part.width.value_or(spread.width())), {input},
           [&](Index j) { return concat("sigmoid(", x, " = ", centers(j), ")"); });
     }
   }
@@ -231,9 +203,9 @@ class DesignBuilder {
   const Formula& formula_;
   const Request& request_;
   Dataset& data_;
-  std::vector<Basis> parts_;
-  std::vector<Feature> features_;
-  Index size_ = 0;
+  std::vector<Basis> bases_;
+  Strings names_;
+  std::vector<bool> standardized_;
   Strings scaling_;
 };
 

@@ -12,7 +12,7 @@ inline constexpr std::size_t max_functions = 100'000;
 enum class Family { linear, polynomial, legendre, gaussian, sigmoid, bspline, fourier };
 
 /// One part of a sum.
-struct Term {
+struct Part {
   Family family = Family::linear;
   std::size_t order = 0;  ///< the degree or count
   std::optional<double> width;
@@ -22,11 +22,11 @@ struct Term {
 
 struct Formula {
   std::string text;
-  std::vector<Term> terms;
+  std::vector<Part> parts;
 
   std::size_t count(Family family) const {
-    const auto matches = [family](const Term& term) { return term.family == family; };
-    return static_cast<std::size_t>(std::count_if(terms.begin(), terms.end(), matches));
+    const auto matches = [family](const Part& part) { return part.family == family; };
+    return static_cast<std::size_t>(std::count_if(parts.begin(), parts.end(), matches));
   }
 };
 
@@ -58,16 +58,16 @@ inline const FamilySyntax& family_named(const std::string& name) {
   fail("there is no basis ", in_quotes(name), ": the choices are ", list_of(names));
 }
 
-inline void apply_setting(const std::string& setting, std::string_view family, Term& term) {
+inline void apply_setting(const std::string& setting, std::string_view family, Part& part) {
   const std::size_t equals = setting.find('=');
   const std::string key(equals == std::string::npos ? "" : trim(setting.substr(0, equals)));
   const std::string value(trim(std::string_view(setting).substr(equals + 1)));
-  const bool has_width = term.family == Family::gaussian || term.family == Family::sigmoid;
-  const bool has_period = term.family == Family::fourier;
+  const bool has_width = part.family == Family::gaussian || part.family == Family::sigmoid;
+  const bool has_period = part.family == Family::fourier;
   if (key == "input") {
-    term.inputs.push_back(value);
+    part.inputs.push_back(value);
   } else if ((key == "width" && has_width) || (key == "period" && has_period)) {
-    std::optional<double>& length = has_width ? term.width : term.period;
+    std::optional<double>& length = has_width ? part.width : part.period;
     if (length) fail("the ", key, " is given twice");
     length = positive_number("the " + key, value);
   } else {
@@ -76,50 +76,52 @@ inline void apply_setting(const std::string& setting, std::string_view family, T
   }
 }
 
-inline Term parse_term(const std::string& text) {
+inline Part parse_part(const std::string& text) {
   const Strings pieces = split(text, ",");
   const Strings head = split(pieces[0], ":");
   const FamilySyntax& syntax = family_named(head[0]);
-  Term term;
-  term.family = syntax.family;
+  Part part;
+  part.family = syntax.family;
   if (syntax.order == nullptr) {
     if (head.size() != 1) fail(syntax.name, " takes no number");
   } else if (head.size() != 2) {
     fail(syntax.name, " needs its ", syntax.order, ", as in ", syntax.name, ":5");
   } else {
-    term.order = whole_number(concat("the ", syntax.order), head[1], syntax.least, max_functions);
+    part.order = whole_number(concat("the ", syntax.order), head[1], syntax.least, max_functions);
   }
-  for (std::size_t i = 1; i < pieces.size(); ++i) apply_setting(pieces[i], syntax.name, term);
-  if (term.family == Family::fourier && !term.period) {
-    fail("fourier needs a period, as in fourier:", term.order, ",period=12");
+  for (std::size_t i = 1; i < pieces.size(); ++i) apply_setting(pieces[i], syntax.name, part);
+  if (part.family == Family::fourier && !part.period) {
+    fail("fourier needs a period, as in fourier:", part.order, ",period=12");
   }
-  return term;
+  return part;
 }
 
 }  // namespace detail
 
-/// The result of `action`, whose errors are made to name the basis.
+/// The result of `action`, whose errors are made to name an option and its value.
 template <class Action>
-auto naming_basis(const std::string& text, const Action& action) {
+auto naming(const char* option, const std::string& text, const Action& action) {
   try {
     return action();
+  } catch (const TableError&) {
+    throw;
   } catch (const std::invalid_argument& error) {
-    fail("--basis ", in_quotes(text), ": ", error.what());
+    fail(option, " ", in_quotes(text), ": ", error.what());
   }
 }
 
 inline Formula parse_formula(const std::string& text) {
-  Strings parts;
+  Strings texts;
   for (const std::string& piece : split(text, "+")) {
-    if (!parts.empty() && detail::is_digit(piece[0]) && detail::contains(parts.back(), '=')) {
-      parts.back() += '+' + piece;  // as in period=1e+3
+    if (!texts.empty() && detail::is_digit(piece[0]) && detail::contains(texts.back(), '=')) {
+      texts.back() += '+' + piece;  // as in period=1e+3
     } else {
-      parts.push_back(piece);
+      texts.push_back(piece);
     }
   }
   Formula formula{text, {}};
-  for (const std::string& part : parts) {
-    formula.terms.push_back(naming_basis(text, [&] { return detail::parse_term(part); }));
+  for (const std::string& piece : texts) {
+    formula.parts.push_back(naming("--basis", text, [&] { return detail::parse_part(piece); }));
   }
   return formula;
 }

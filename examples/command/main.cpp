@@ -4,6 +4,7 @@
 #include "command/words.hpp"
 
 #include <CLI/CLI.hpp>
+#include <evidence/version.hpp>
 
 #include <functional>
 #include <iostream>
@@ -16,6 +17,8 @@ using Text = const std::string&;
 
 constexpr const char* fit_examples = R"(Examples:
   evidence fit wine.csv --target quality --save wine.json
+  evidence fit cars.csv --target mpg --auto --plot effects.png
+  evidence fit trial.csv --target y --terms 'smooth(dose) + factor(site)' --noise robust
   evidence fit curve.txt --target 2 --basis gaussian:20 --plot curve.png
   evidence fit co2.csv --target ppm --inputs year --basis legendre:2+fourier:2,period=1
   zcat big.csv.gz | evidence fit - --target y --prior ard --json
@@ -26,7 +29,12 @@ constexpr const char* predict_examples = R"(Examples:
   evidence predict curve.json grid.csv --exact --level 0.9 --with-inputs
 )";
 
-constexpr const char* compare_examples = R"(Example:
+constexpr const char* score_examples = R"(Example:
+  evidence score wine.json held_out.csv --json
+)";
+
+constexpr const char* compare_examples = R"(Examples:
+  evidence compare trial.csv --target y --terms 'linear(dose)' --terms 'smooth(dose)'
   evidence compare curve.txt --target 2 --basis linear --basis polynomial:3 --basis gaussian:9
 )";
 
@@ -42,11 +50,23 @@ A basis is one of these, or several joined by +:
   fourier:COUNT,period=P cosines and sines of each input
 Adding ,input=COLUMN keeps a part to that input.
 
+Terms are joined by +, and a:b is the product of two. Each has a prior of its own:
+  fixed(x, ...)          slopes that are not shrunk
+  linear(x, ...)         slopes that are
+  factor(x)              an offset for each level of text, flags or numbers
+  smooth(x)              a curve; takes size=N
+  periodic(x, period=P)  a curve that repeats; for dates P may be day, week or year
+  walk(x)                a random walk, for a series that drifts
+  surface(x, z, ...)     a smooth function of several inputs
+A name with spaces or signs goes in backquotes.
+
 )";
 
 constexpr const char* overview = R"(Examples:
   evidence fit wine.csv --target quality --save wine.json
+  evidence fit cars.csv --target mpg --auto --plot effects.png
   evidence predict wine.json new.csv > predictions.csv
+  evidence score wine.json held_out.csv
   evidence compare curve.txt --target 2 --basis polynomial:3 --basis gaussian:9
 
 For a command's options, run it with --help.
@@ -59,9 +79,20 @@ class Options {
 
   void for_fit() {
     training_data();
-    model("a basis, from the list below (default: linear)")
-        ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
-    choice("--prior", request_.prior, {"shared", "ard"}, "one alpha, or one for each weight");
+    model("");
+    for (const char* once : {"--basis", "--terms", "--prior"}) {
+      app_.get_option(once)->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+    }
+    app_.get_option("--terms")->excludes("--basis");
+    heading_ = "Model";
+    flag("--auto", "choose the terms and the noise: --terms auto --noise auto",
+         [&r = request_] {
+           r.terms = {"auto"};
+           r.noise = "auto";
+         })
+        ->excludes("--terms")
+        ->excludes("--noise")
+        ->excludes("--basis");
     heading_ = "Output";
     json();
     value("--save", "MODEL", "save the model, for predict",
@@ -73,13 +104,29 @@ class Options {
 
   void for_compare() {
     training_data();
-    model("a basis to rank; repeat this for each")->required();
+    model("; repeat this for each to rank");
     heading_ = "Output";
     json();
     layout();
   }
 
   void for_predict() {
+    saved_model();
+    flag("--with-inputs", "add the inputs to each row", [&r = request_] { r.with_inputs = true; });
+    layout();
+  }
+
+  void for_score() {
+    saved_model();
+    json();
+    heading_ = "Columns";
+    value("--target", "COLUMN", "what was predicted (default: by its saved name)",
+          [&r = request_](Text name) { r.target = name; });
+    layout();
+  }
+
+ private:
+  void saved_model() {
     app_.add_option("MODEL", request_.model, "a saved model")->type_name("")->required();
     columns("the model's inputs, in its order (default: by their saved names)");
     heading_ = "Output";
@@ -91,11 +138,8 @@ class Options {
           });
     either("--exact", "integrate over alpha and beta (default if N - gamma < 50)", "--plug-in",
            "take the best alpha and beta as known", request_.exact);
-    flag("--with-inputs", "add the inputs to each row", [&r = request_] { r.with_inputs = true; });
-    layout();
   }
 
- private:
   void columns(Text inputs_help) {
     app_.add_option("FILE", request_.file, "a table, or - for standard input")
         ->type_name("")
@@ -121,11 +165,18 @@ class Options {
     })->excludes("--weights");
   }
 
-  /// Returns the option --basis.
-  CLI::Option* model(Text basis_description) {
+  void model(Text repeats) {
     heading_ = "Model";
-    CLI::Option* basis = repeated("--basis", "BASIS", basis_description,
-                                  [&r = request_](Text text) { r.bases.push_back(text); });
+    repeated("--basis", "BASIS", "a basis from the list below (default: linear)" + repeats,
+             [&r = request_](Text text) { r.bases.push_back(text); });
+    repeated("--terms", "TERMS", "a sum of the terms below, or auto to choose them" + repeats,
+             [&r = request_](Text text) { r.terms.push_back(text); });
+    value("--noise", "NAME",
+          "what to learn of the noise: even, uneven, robust, both, auto (default: even)",
+          [&r = request_](Text typed) {
+            r.noise = one_of("--noise", typed == "automatic" ? "auto" : typed,
+                             {"even", "uneven", "robust", "both", "auto"});
+          });
     repeated("--range", "LOW:HIGH",
              "where to lay the basis (default: over the data); once, or for each input",
              [&r = request_](Text text) { add_ranges(text, r); });
@@ -139,7 +190,17 @@ class Options {
           [&r = request_](Text typed) { r.alpha = command::positive_number("--alpha", typed); });
     value("--beta", "B", "hold the noise's precision at B",
           [&r = request_](Text typed) { r.beta = command::positive_number("--beta", typed); });
-    return basis;
+    repeated("--prior", "NAME",
+             "one alpha, or one for each weight: shared, ard (default: shared)" + repeats,
+             [&r = request_](Text typed) {
+               r.priors.push_back(one_of("--prior", typed, {"shared", "ard"}));
+             });
+    value("--threshold", "NATS",
+          "under --prior ard, keep a weight only if it adds this much evidence",
+          [&r = request_](Text typed) {
+            r.threshold = command::finite_number("--threshold", typed);
+            if (*r.threshold < 0) command::fail("--threshold must be at least 0, but is ", typed);
+          });
   }
 
   void json() {
@@ -208,12 +269,13 @@ class Options {
   void choice(Text name, std::string& chosen, const command::Strings& names, Text help) {
     const std::string list = command::detail::list_of(names);
     value(name, "NAME", help + ": " + list + " (default: " + chosen + ")",
-          [=, &chosen](Text typed) {
-            if (std::find(names.begin(), names.end(), typed) == names.end()) {
-              command::fail(name, " must be one of ", list, ", but is ", command::in_quotes(typed));
-            }
-            chosen = typed;
-          });
+          [=, &chosen](Text typed) { chosen = one_of(name, typed, names); });
+  }
+
+  static std::string one_of(Text option, Text typed, const command::Strings& names) {
+    if (std::find(names.begin(), names.end(), typed) != names.end()) return typed;
+    command::fail(option, " must be one of ", command::detail::list_of(names), ", but is ",
+                  command::in_quotes(typed));
   }
 
   CLI::Option* flag(Text name, Text help, const std::function<void()>& raise) {
@@ -236,7 +298,10 @@ int run(int argc, char** argv) {
   app.require_subcommand(0, 1);
   CLI::App* fit = app.add_subcommand("fit", "Fit a table, and report alpha, beta and the weights");
   CLI::App* predict = app.add_subcommand("predict", "Write a saved model's predictions as CSV");
-  CLI::App* compare = app.add_subcommand("compare", "Rank bases by their evidence");
+  CLI::App* score = app.add_subcommand("score", "Measure a saved model on rows that have targets");
+  CLI::App* compare = app.add_subcommand("compare", "Rank bases or terms by their evidence");
+  const CLI::Option* version = app.add_flag("--version", "Print the version and exit");
+  Options(*score, request).for_score();
   Options(*fit, request).for_fit();
   Options(*predict, request).for_predict();
   Options(*compare, request).for_compare();
@@ -245,6 +310,7 @@ int run(int argc, char** argv) {
     const std::string more = fit->parsed()       ? std::string(basis_help) + fit_examples
                              : compare->parsed() ? std::string(basis_help) + compare_examples
                              : predict->parsed() ? predict_examples
+                             : score->parsed()   ? score_examples
                                                  : overview;
     const std::string options = app.help();
     return options.substr(0, options.find_last_not_of(" \n") + 1) + "\n\n" + more;
@@ -258,9 +324,11 @@ int run(int argc, char** argv) {
     command::fail(error.what(), " (see --help)");
   }
 
-  request.table.wanted = request.inputs;
-  request.table.wanted.push_back(request.target);
-  if (fit->parsed()) {
+  if (version->count() > 0) {
+    std::cout << "evidence " EVIDENCE_VERSION_STRING "\n";
+  } else if (score->parsed()) {
+    command::run_score(request);
+  } else if (fit->parsed()) {
     command::run_fit(request);
   } else if (predict->parsed()) {
     command::run_predict(request);
@@ -278,6 +346,9 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   try {
     return run(argc, argv);
+  } catch (const command::Interrupted& stop) {
+    std::cerr << "error: " << stop.what() << '\n';
+    return 130;  // as a shell reports Ctrl-C
   } catch (const std::bad_alloc&) {
     std::cerr << "error: out of memory: use fewer inputs or a smaller basis\n";
   } catch (const std::exception& error) {

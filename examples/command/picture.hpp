@@ -1,45 +1,63 @@
 #pragma once
 
-#include "command/forecast.hpp"
-#include "support/plot.hpp"
+#include "command/panels.hpp"
 
 namespace command {
 
-/// Above, the curve through the data or, for several inputs, the targets against their fitted
-/// values. Below, the residuals. Returns false if gnuplot is not installed.
-inline bool draw_fit(const AnyModel& model, const Design& design, Dataset& data,
-                     const std::string& path) {
-  const Rows rows = data.sample();
-  const Eigen::MatrixXd x = rows.inputs();
-  const Eigen::VectorXd t = rows.targets();
-  const auto predict = [&](const Eigen::MatrixXd& inputs) {
-    return forecast(model, inputs, Eigen::VectorXd::Ones(inputs.rows()), needs_exact(model), 0.95);
-  };
-  const Eigen::VectorXd fitted = predict(x).mean;
-  const bool is_curve = x.cols() == 1;
-  const Eigen::VectorXd along = is_curve ? Eigen::VectorXd(x.col(0)) : fitted;
-  const std::string axis = is_curve ? data.inputs()[0] : "fitted " + data.target();
-  const bool is_thinned = static_cast<std::size_t>(rows.size()) < data.rows();
-  const std::string label = is_thinned ? concat(rows.size(), " of ", data.rows(), " rows") : "data";
+/// First the curve through the data or, for several inputs, the targets against their fitted
+/// values. Then the residuals, with the rows on the `discounted` lines marked, and then any terms.
+/// Returns false if gnuplot is not installed.
+inline bool draw_fit(const AnyModel& model, const std::string& title, const Dataset& data,
+                     const std::vector<std::size_t>& discounted, const std::string& path,
+                     Console& console) {
+  const Rows rows = data.points();
+  const Vector t = copy_of(rows.targets());
+  Points points{rows.inputs().map(), {}, {}};
+  std::visit([&](const auto& any) { points.fitted = any.predict_mean(points.x); }, model);
+  points.residuals = t - points.fitted;
 
-  const Extent extent = is_curve ? data.extents()[0] : Extent{along.minCoeff(), along.maxCoeff()};
-  const Eigen::VectorXd grid = Eigen::VectorXd::LinSpaced(400, extent.lower, extent.upper);
-  plot::Figure fit(data.target() + ": " + design.formula, axis, data.target());
+  const auto* additive = std::get_if<AdditiveModel>(&model);
+  const std::vector<Index> used = used_inputs(model);
+  const Index input = used[0];
+  bool is_curve = used.size() == 1 && data.codings()[at(input)].reading != Reading::level;
+  for (const auto& term : additive ? additive->terms() : std::vector<ev::FittedTerm<double>>{}) {
+    for (const ev::TermKind kind : term.term.kinds())
+      is_curve = is_curve && kind != ev::TermKind::factor;
+  }
+  const Vector along = is_curve ? Vector(points.x.col(input)) : points.fitted;
+  const Axis axis =
+      is_curve ? axis_of(data, input, points, false)
+               : Axis("fitted " + data.target(), {along.minCoeff(), along.maxCoeff()}, false);
+  const Vector grid = axis.grid(additive ? 1000 : 400);
+  const std::string label =
+      at(rows.size()) < data.rows() ? concat(rows.size(), " of ", data.rows(), " rows") : "data";
+
+  plot::Figure fit = axis.figure(data.target() + ": " + title, data.target());
   if (is_curve) {
-    const Forecast curve = predict(grid);
-    fit.band(grid, curve.interval.lower(), curve.interval.upper(), "95% interval");
-    fit.points(along, t, label).line(grid, curve.mean, "mean");
+    Matrix x = points.x.topRows(1).replicate(grid.size(), 1);
+    x.col(input) = grid;
+    const Vector precisions = Vector::Constant(grid.size(), data.typical_precision());
+    with_prediction(model, x, precisions, needs_exact(model), [&](const auto& prediction) {
+      const auto band = prediction.interval(drawn_level);
+      fit.band(grid, band.lower(), band.upper(), "95% interval");
+      fit.points(along, t, label).line(grid, prediction.mean(), "mean");
+    });
   } else {
     fit.points(along, t, label).line(grid, grid, "a perfect fit");
   }
-  plot::Figure residuals("Residuals", axis, data.target() + " less its fitted value");
-  residuals.points(along, t - fitted).line(grid, Eigen::VectorXd::Zero(grid.size()));
-  if (extent.lower == extent.upper) {  // gnuplot cannot scale an axis to one value
-    const double margin = std::max(1.0, std::abs(extent.lower));
-    for (plot::Figure* figure : {&fit, &residuals})
-      figure->x_range(extent.lower - margin, extent.upper + margin);
+
+  plot::Figure residuals = axis.figure("Residuals", data.target() + " less its fitted value");
+  residuals.points(along, points.residuals).line(grid, Vector::Zero(grid.size()));
+  Vector marked = Vector::Constant(rows.size(), NAN);
+  for (Index i = 0; i < rows.size(); ++i) {
+    if (std::binary_search(discounted.begin(), discounted.end(), rows.line(i)))
+      marked(i) = points.residuals(i);
   }
-  return plot::save({fit, residuals}, path);
+  if (!discounted.empty()) residuals.points(along, marked, "discounted", plot::red, 1.5);
+
+  std::vector<plot::Figure> figures{fit, residuals};
+  if (additive) TermPanels(*additive, data, points).add_to(figures, console);
+  return plot::save(figures, path, figures.size() <= 2 ? 1 : figures.size() <= 6 ? 2 : 3);
 }
 
 }  // namespace command

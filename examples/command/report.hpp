@@ -2,187 +2,222 @@
 
 // What a fit found, as text and as JSON.
 
-#include "command/training.hpp"
-
-#include <nlohmann/json.hpp>
+#include "command/checks.hpp"
+#include "command/output.hpp"
 
 namespace command {
 
-using Json = nlohmann::json;
-
-/// JSON has no infinity, so that is the string "inf" or "-inf", as in a saved model.
-inline Json json_number(double value) {
-  return std::isfinite(value) ? Json(value) : Json(concat(value));
-}
-
-/// Prints the object with the remarks so far. Bytes of a name that are not UTF-8 become U+FFFD.
-inline void print_json(Json object, const Console& console) {
-  object["notes"] = console.notes();
-  object["warnings"] = console.warnings();
-  print(object.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
-}
-
-inline Json json_of(const Dataset& data) {
-  return {{"rows", data.rows()},
+inline void describe_data(const Dataset& data, const Request& request, Facts& facts, Json& json) {
+  facts.add_rows(data.rows(), data.rows_dropped());
+  facts.add("target", data.target());
+  if (data.weights())
+    facts.add("row weights", *data.weights(), request.counts ? ", as counts" : ", as precisions");
+  json = {{"rows", data.rows()},
           {"dropped_rows", data.rows_dropped()},
           {"target", data.target()},
           {"inputs", data.inputs()}};
+  if (request.weights) json["typical_weight"] = data.typical_precision();
 }
 
-/// One line of a report's heading.
-inline std::string fact(const std::string& label, const std::string& value) {
-  return label + std::string(17 - label.size(), ' ') + printable(value) + '\n';
+inline Json json_numbers(const Vector& values) {
+  Json array = Json::array();
+  for (Index j = 0; j < values.size(); ++j) array.push_back(json_number(values(j)));
+  return array;
 }
 
-inline std::string facts_of(const Dataset& data, const Request& request) {
-  const std::size_t dropped = data.rows_dropped();
-  std::string text =
-      fact("rows", concat(data.rows(), dropped > 0 ? concat(" (", dropped, " dropped)") : ""));
-  text += fact("target", data.target());
-  if (data.weights())
-    text +=
-        fact("row weights", *data.weights() + (request.counts ? ", as counts" : ", as precisions"));
-  return text;
-}
-
-inline std::string facts_of_scaling(const Strings& scaling) {
-  constexpr std::size_t most = 30;
-  std::string text;
-  for (std::size_t i = 0; i < std::min(scaling.size(), most); ++i)
-    text += fact(i == 0 ? "scaling" : "", scaling[i]);
-  if (scaling.size() > most)
-    text += fact("", concat("and ", scaling.size() - most, " more: see --json"));
-  return text;
-}
-
-/// Log evidences are compared by their differences, so a large one keeps its decimals.
-inline std::string nats(double value) {
+/// After an empty line. Nothing if there is only the heading.
+inline std::string table_text(std::vector<Strings> rows) {
+  constexpr std::size_t widest = 100;
   std::ostringstream text;
-  text.precision(4);
-  text << std::fixed << value;
+  for (Strings& row : rows) row[0] = printable(detail::cut_short(row[0], widest));
+  if (rows.size() > 1) ev::detail::print_table(text, rows);
   return text.str();
 }
 
 class Report {
  public:
-  Report(const AnyModel& any, const Design& design, const Dataset& data, const Request& request)
-      : design_(design), data_(data), request_(request) {
-    std::visit([this](const auto& model) { read(model); }, any);
+  /// `discounted` holds the lines of the rows that robust noise gave little weight.
+  Report(const AnyModel& any, const Plan& plan, const Dataset& data, const Request& request,
+         const std::optional<Accuracy>& accuracy, const std::vector<std::size_t>& discounted)
+      : plan_(plan), data_(data), request_(request), accuracy_(accuracy), discounted_(discounted) {
+    describe_data(data, request, facts_, json_);
+    if (plan.design) describe_basis(*plan.design);
+    for (const char* list : {"names", "weights", "deviations", "other_peaks"})
+      json_[list] = Json::array();
+    std::visit([this](const auto& model) { describe(model); }, any);
   }
 
-  std::string text() const {
-    std::string text = facts_of(data_, request_);
-    text +=
-        fact("basis", concat(design_.formula, " (", count_of(weights_.size(), "function"), ")"));
-    text += facts_of_scaling(design_.scaling);
-    const auto kept =
-        std::count_if(alphas_.begin(), alphas_.end(), [](double a) { return std::isfinite(a); });
-    text += fact("alpha", is_ard() ? concat("one for each weight; ", kept, " kept")
-                                   : concat(alpha_, request_.alpha ? " (held)" : ""));
-    text += fact("beta", concat(beta_, request_.beta ? " (held)" : ""));
-    text += fact("noise deviation", concat(1 / std::sqrt(beta_)));
-    text += fact("gamma", concat(gamma_));
-    text += fact("log evidence", nats(log_evidence_));
-    text += fact("termination", termination_);
-    for (const auto& peak : other_peaks_) {
-      text += fact("other peak", concat("log evidence ", nats(peak.log_evidence()), " at alpha ",
-                                        peak.alpha(), ", beta ", peak.beta()));
-    }
-    return text + '\n' + weight_table();
-  }
-
-  Json json() const {
-    Json object = json_of(data_);
-    object["basis"] = design_.formula;
-    object["scaling"] = design_.scaling;
-    object["alpha"] = is_ard() ? json_numbers(alphas_) : json_number(alpha_);
-    object["beta"] = json_number(beta_);
-    object["noise_deviation"] = json_number(1 / std::sqrt(beta_));
-    object["gamma"] = json_number(gamma_);
-    object["log_evidence"] = json_number(log_evidence_);
-    object["termination"] = termination_;
-    object["other_peaks"] = Json::array();
-    for (const auto& peak : other_peaks_) {
-      object["other_peaks"].push_back({{"alpha", json_number(peak.alpha())},
-                                       {"beta", json_number(peak.beta())},
-                                       {"log_evidence", json_number(peak.log_evidence())}});
-    }
-    object["intercept"] = json_number(intercept_);
-    object["intercept_deviation"] = json_number(intercept_deviation_);
-    for (const Feature& feature : design_.features) object["names"].push_back(feature.name);
-    object["weights"] = json_numbers(weights_);
-    object["deviations"] = json_numbers(deviations_);
-    return object;
-  }
+  std::string text() const { return facts_.text() + terms_ + table_text(weights_) + noise_terms_; }
+  const Json& json() const { return json_; }
 
  private:
-  bool is_ard() const { return !alphas_.empty(); }
+  void describe_basis(const Design& design) {
+    facts_.add("basis", plan_.formula, " (", count_of(design.names.size(), "function"), ")");
+    json_["basis"] = plan_.formula;
+    Strings scaling = design.scaling;
+    if (plan_.is_ard &&
+        std::count(design.standardized.begin(), design.standardized.end(), false) > 0) {
+      scaling.erase(std::remove(scaling.begin(), scaling.end(), standardized_in_words),
+                    scaling.end());
+    }
+    facts_.add_scaling(scaling);
+    json_["scaling"] = scaling;
+  }
 
-  static Json json_numbers(const std::vector<double>& values) {
+  void describe(const Model& model) {
+    facts_.add("alpha", model.alpha(), request_.alpha ? " (held)" : "");
+    json_["alpha"] = json_number(model.alpha());
+    describe_fit(model, "");
+    for (const auto& peak : model.result().peaks()) {
+      if (peak.alpha() == model.alpha() && peak.beta() == model.beta()) continue;
+      facts_.add("other peak", "log evidence ", decimals(peak.log_evidence()), " at alpha ",
+                 peak.alpha(), ", beta ", peak.beta());
+      json_["other_peaks"].push_back({{"alpha", json_number(peak.alpha())},
+                                      {"beta", json_number(peak.beta())},
+                                      {"log_evidence", json_number(peak.log_evidence())}});
+    }
+    describe_weights(model.posterior());
+  }
+
+  void describe(const RelevanceModel& model) {
+    const Vector alphas = model.alphas();
+    facts_.add("alpha", "one for each weight; ", model.active().size(), " kept");
+    json_["alpha"] = json_numbers(alphas);
+    describe_fit(model, "");
+    describe_weights(model.posterior());
+    weights_[0].emplace_back("alpha");
+    auto row = weights_.end() - alphas.size();
+    for (Index j = 0; j < alphas.size(); ++j)
+      (row++)->push_back(std::isinf(alphas(j)) ? "pruned" : concat(alphas(j)));
+  }
+
+  void describe(const AdditiveModel& model) {
+    if (!plan_.design) {
+      facts_.add("terms", model.formula());
+      json_["formula"] = model.formula();
+    }
+    describe_noise(model);
+    const ev::EvidenceKind kind = model.evidence_kind();
+    json_["evidence_kind"] = ev::to_string(kind);
+    describe_fit(model, ev::detail::evidence_remark(kind));
+    auto noise = model.noise_terms();
+    const auto vanished = [](const auto& term) { return term.gamma == 0; };
+    noise.erase(std::remove_if(noise.begin(), noise.end(), vanished), noise.end());
+    terms_ = table_text(ev::detail::term_rows("term", model.terms()));
+    noise_terms_ = table_text(ev::detail::term_rows("ln(noise scale)", noise));
+    json_["terms"] = json_of(model.terms());
+    json_["noise_terms"] = json_of(noise);
+    add_intercept(model.intercept(), model.intercept_stddev());
+    for (const auto& term : model.terms()) {
+      const bool is_basis = term.term.kinds()[0] == ev::TermKind::basis;
+      const Strings names = is_basis ? unstandardized_names() : Strings{};
+      for (std::size_t j = 0; j < term.weights.size(); ++j) {
+        const auto& weight = term.weights[j];
+        add_weight(j < names.size() ? names[j] : weight.name, weight.mean, weight.stddev);
+      }
+    }
+  }
+
+  Strings unstandardized_names() const {
+    Strings names;
+    for (std::size_t j = 0; j < plan_.design->names.size(); ++j) {
+      if (!plan_.design->standardized[j]) names.push_back(plan_.design->names[j]);
+    }
+    return names;
+  }
+
+  void describe_noise(const AdditiveModel& model) {
+    const double freedom = model.degrees_of_freedom();
+    facts_.add("noise", ev::to_string(model.noise()),
+               std::isinf(freedom)
+                   ? ""
+                   : concat(": Student's t with ", decimals(freedom, 1), " degrees of freedom"));
+    if (!discounted_.empty()) facts_.add("discounted", lines_in_words(discounted_));
+    json_["noise"] = ev::to_string(model.noise());
+    json_["degrees_of_freedom"] = json_number(freedom);
+    json_["discounted_lines"] = discounted_;
+  }
+
+  static Json json_of(const std::vector<ev::FittedTerm<double>>& terms) {
     Json array = Json::array();
-    for (const double value : values) array.push_back(json_number(value));
+    for (const auto& term : terms) {
+      Json parts = Json::array();
+      for (const auto& part : term.parts) {
+        parts.push_back({{"name", part.name},
+                         {"columns", part.columns},
+                         {"alpha", json_number(part.alpha)},
+                         {"gamma", part.gamma}});
+      }
+      array.push_back({{"term", term.label},
+                       {"columns", term.columns},
+                       {"gamma", term.gamma},
+                       {"deviation", json_number(term.deviation)},
+                       {"nats", term.nats ? json_number(*term.nats) : Json()},
+                       {"parts", parts}});
+    }
     return array;
   }
 
   template <class Fitted>
-  void read(const Fitted& model) {
-    beta_ = model.beta();
-    gamma_ = model.gamma();
-    log_evidence_ = model.log_evidence();
-    termination_ = ev::to_string(model.termination());
-    const auto posterior = model.posterior();
-    intercept_ = posterior.intercept();
-    intercept_deviation_ = std::sqrt(posterior.intercept_variance());
-    const Eigen::VectorXd mean = posterior.mean();
-    const Eigen::VectorXd stddev = posterior.stddev();
-    for (const Feature& feature : design_.features) {
-      weights_.push_back(mean(feature.column) / feature.unit);
-      deviations_.push_back(stddev(feature.column) / feature.unit);
-    }
-    read_prior(model);
+  void describe_fit(const Fitted& model, const char* evidence_kind) {
+    const double deviation = 1 / std::sqrt(model.beta());
+    const double typical = data_.typical_precision();
+    facts_.add("beta", model.beta(), request_.beta ? " (held)" : "");
+    facts_.add(
+        json_.value("degrees_of_freedom", Json()).is_number() ? "noise scale" : "noise deviation",
+        deviation / std::sqrt(typical),
+        request_.weights ? concat(" at the median weight, ", typical) : "");
+    facts_.add("gamma", model.gamma());
+    facts_.add("log evidence", decimals(model.log_evidence()), evidence_kind);
+    facts_.add("termination", ev::to_string(model.termination()));
+    json_["beta"] = json_number(model.beta());
+    json_["noise_deviation"] = json_number(deviation);
+    json_["gamma"] = json_number(model.gamma());
+    json_["log_evidence"] = json_number(model.log_evidence());
+    json_["termination"] = ev::to_string(model.termination());
+    json_["leave_one_out"] = nullptr;
+    if (!accuracy_) return;
+    const auto [rmse, r_squared, rows] = *accuracy_;
+    facts_.add("leave-one-out", "RMSE ", rmse,
+               std::isfinite(r_squared) ? concat(", R\u00B2 ", r_squared) : "");
+    json_["leave_one_out"] = {
+        {"rmse", json_number(rmse)}, {"r_squared", json_number(r_squared)}, {"rows", rows}};
   }
 
-  void read_prior(const Model& model) {
-    alpha_ = model.alpha();
-    for (const auto& peak : model.result().peaks()) {
-      if (peak.alpha() != alpha_ || peak.beta() != beta_) other_peaks_.push_back(peak);
-    }
+  template <class Posterior>
+  void describe_weights(const Posterior& posterior) {
+    add_intercept(posterior.intercept(), std::sqrt(posterior.intercept_variance()));
+    const Vector mean = posterior.mean();
+    const Vector stddev = posterior.stddev();
+    for (Index j = 0; j < mean.size(); ++j)
+      add_weight(plan_.design->names[at(j)], mean(j), stddev(j));
   }
 
-  void read_prior(const RelevanceModel& model) {
-    const Eigen::VectorXd alphas = model.alphas();
-    for (const Feature& feature : design_.features) alphas_.push_back(alphas(feature.column));
+  void add_intercept(double mean, double stddev) {
+    json_["intercept"] = json_number(mean);
+    json_["intercept_deviation"] = json_number(stddev);
+    if (request_.intercept != "none")
+      weights_.push_back({"(intercept)", concat(mean), concat(stddev)});
   }
 
-  std::string weight_table() const {
-    std::vector<Strings> rows{{"column", "weight", "deviation"}};
-    if (is_ard()) rows[0].emplace_back("alpha");
-    const bool has_intercept = request_.intercept != "none";
-    if (has_intercept)
-      rows.push_back({"(intercept)", concat(intercept_), concat(intercept_deviation_)});
-    for (std::size_t j = 0; j < weights_.size(); ++j) {
-      rows.push_back({design_.features[j].name, concat(weights_[j]), concat(deviations_[j])});
-      if (is_ard()) rows.back().push_back(std::isinf(alphas_[j]) ? "pruned" : concat(alphas_[j]));
-      if (has_intercept && rows.back()[0] == "1" && weights_[j] == 0)
-        rows.back()[0] = "1 (in the intercept)";
-    }
-    return aligned(rows);
+  void add_weight(const std::string& name, double mean, double stddev) {
+    json_["names"].push_back(name);
+    json_["weights"].push_back(json_number(mean));
+    json_["deviations"].push_back(json_number(stddev));
+    const bool is_absorbed = name == "1" && mean == 0 && request_.intercept != "none";
+    weights_.push_back({is_absorbed ? "1 (in the intercept)" : name, concat(mean), concat(stddev)});
   }
 
-  const Design& design_;
+  const Plan& plan_;
   const Dataset& data_;
   const Request& request_;
-  double alpha_ = 0;
-  double beta_ = 0;
-  double gamma_ = 0;
-  double log_evidence_ = 0;
-  std::string termination_;
-  std::vector<ev::Estimate<double>> other_peaks_;
-  double intercept_ = 0;
-  double intercept_deviation_ = 0;
-  std::vector<double> weights_;
-  std::vector<double> deviations_;
-  std::vector<double> alphas_;  ///< under ARD
+  const std::optional<Accuracy>& accuracy_;
+  const std::vector<std::size_t>& discounted_;
+  Facts facts_;
+  Json json_;
+  std::string terms_;
+  std::string noise_terms_;
+  std::vector<Strings> weights_{{"column", "weight", "deviation"}};
 };
 
 }  // namespace command

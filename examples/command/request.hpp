@@ -3,19 +3,13 @@
 // What the user asked for. This is all that the argument parser and the commands share, so that the
 // one compiles without Eigen and the other without CLI11.
 
-#include "command/table/options.hpp"
+#include "command/table/blocks.hpp"
 
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace command {
-
-/// From `lower` to `upper`, both included.
-struct Extent {
-  double lower;
-  double upper;
-};
 
 /// The members are named after the flags of docs/command.md.
 struct Request {
@@ -27,11 +21,14 @@ struct Request {
   std::optional<std::string> counts;
 
   std::vector<std::string> bases;
+  std::vector<std::string> terms;
+  std::string noise = "even";
   std::vector<Extent> ranges;
   bool standardize = true;
   std::string intercept = "flat";
   std::string method = "global";
-  std::string prior = "shared";
+  std::vector<std::string> priors;
+  std::optional<double> threshold;
   std::optional<double> alpha;
   std::optional<double> beta;
 
@@ -45,9 +42,15 @@ struct Request {
   bool with_inputs = false;
 };
 
+/// What a command throws after its output, if Ctrl-C cut its search short.
+struct Interrupted : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 /// Each writes its result to standard output, and throws if it fails.
 void run_fit(const Request& request);
 void run_predict(const Request& request);
+void run_score(const Request& request);
 void run_compare(const Request& request);
 
 }  // namespace command

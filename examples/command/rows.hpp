@@ -1,66 +1,69 @@
 #pragma once
 
-#include "command/table/table.hpp"
+#include "command/table/blocks.hpp"
 #include "command/words.hpp"
 
-#include <Eigen/Core>
+#include <evidence/statistics/arguments.hpp>
 
 namespace command {
 
+namespace ev = evidence;
 using Eigen::Index;
+using Matrix = Eigen::MatrixXd;
+using Vector = Eigen::VectorXd;
+using View = ev::detail::View<double>;
+using RowWeights = ev::detail::RowWeights<double>;
 
-/// Selected rows as Eigen sees them, without a copy: the inputs come first, and any weights last.
+inline std::size_t at(Index index) { return static_cast<std::size_t>(index); }
+
+inline Vector copy_of(const View& column) {
+  Vector values(column.rows);
+  column.copy_to(values.data(), column.rows);
+  return values;
+}
+
+/// A block as the library sees it, without a copy: the inputs, the target, and last any weights.
 class Rows {
  public:
-  using RowMajor = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-  using Inputs = Eigen::Map<const RowMajor, 0, Eigen::OuterStride<>>;
-  using Values = Eigen::Map<const Eigen::VectorXd, 0, Eigen::InnerStride<>>;
+  Rows(const Block& block, std::size_t inputs, RowWeights::Kind weights)
+      : all_{block.values.data(), static_cast<Index>(block.rows()), static_cast<Index>(block.width),
+             static_cast<Index>(block.width), 1},
+        lines_(block.lines.data()),
+        inputs_(static_cast<Index>(inputs)),
+        weights_(weights) {}
 
-  Rows(const Block& block, std::size_t inputs)
-      : data_(block.values.data()),
-        size_(static_cast<Index>(block.rows())),
-        width_(static_cast<Index>(block.width)),
-        inputs_(static_cast<Index>(inputs)) {}
+  Index size() const { return all_.rows; }
+  std::size_t line(Index row) const { return lines_[row]; }
+  View inputs() const { return {all_.data, all_.rows, inputs_, all_.row_step, 1}; }
+  View targets() const { return all_.column(inputs_); }
 
-  Index size() const { return size_; }
-  Inputs inputs() const { return {data_, size_, inputs_, Eigen::OuterStride<>(width_)}; }
-  Values targets() const { return column(inputs_); }
-  Values weights() const { return column(width_ - 1); }
+  RowWeights weights() const {
+    RowWeights weights;
+    weights.kind = weights_;
+    if (weights.given()) weights.values = copy_of(all_.column(all_.cols - 1));
+    return weights;
+  }
+
+  Rows middle(Index first, Index count) const {
+    Rows part = *this;
+    part.all_ = all_.middle_rows(first, count);
+    part.lines_ += first;
+    return part;
+  }
 
   /// Visits the rows in pieces whose design matrix, of so many columns, takes about 16 MiB.
   template <class Visit>
   void in_pieces(Index columns, const Visit& visit) const {
     const Index step = std::max<Index>(16, (Index{1} << 21) / columns);
-    for (Index first = 0; first < size_; first += step) {
-      Rows piece = *this;
-      piece.data_ += first * width_;
-      piece.size_ = std::min(step, size_ - first);
-      visit(piece);
-    }
+    for (Index first = 0; first < size(); first += step)
+      visit(middle(first, std::min(step, size() - first)));
   }
 
  private:
-  Values column(Index j) const { return {data_ + j, size_, Eigen::InnerStride<>(width_)}; }
-
-  const double* data_;
-  Index size_;
-  Index width_;
+  View all_;
+  const std::size_t* lines_;
   Index inputs_;
+  RowWeights::Kind weights_;
 };
-
-inline const double* row_of(const Block& block, std::size_t row) {
-  return &block.values[row * block.width];
-}
-
-/// Checks the last column. A fit may drop a row by a weight of 0, but a prediction needs more.
-inline void check_weights(const Table& table, const Block& block, const std::string& name,
-                          bool may_be_zero) {
-  for (std::size_t i = 0; i < block.rows(); ++i) {
-    const double weight = row_of(block, i)[block.width - 1];
-    if (weight > 0 || (weight == 0 && may_be_zero)) continue;
-    fail(table.name(), ": line ", block.lines[i], ", column ", in_quotes(name),
-         ": a weight must be ", may_be_zero ? "at least" : "above", " 0, but is ", weight);
-  }
-}
 
 }  // namespace command

@@ -16,6 +16,7 @@ using Strings = std::vector<std::string>;
 using detail::concat;
 using detail::count_of;
 using detail::in_quotes;
+using detail::printable;
 
 template <class... Parts>
 [[noreturn]] void fail(const Parts&... parts) {
@@ -73,43 +74,11 @@ inline std::string all_digits(double value) {
   return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr};
 }
 
-/// With spaces for control characters, which would break a line or steer the terminal.
-inline std::string printable(std::string text) {
-  std::replace_if(
-      text.begin(), text.end(), [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
-  return text;
-}
-
 /// A CSV field that a spreadsheet shows as text, and never takes for a formula.
 inline std::string csv_text(const std::string& text) {
   std::string field = !text.empty() && detail::contains("=+-@\t\r\n", text[0]) ? "\"'" : "\"";
   for (const char letter : text) field.append(letter == '"' ? 2 : 1, letter);
   return field + '"';
-}
-
-/// Lines up cells in columns: the first to the left, and the others to the right.
-inline std::string aligned(const std::vector<Strings>& rows) {
-  const auto letters = [](const std::string& utf8) {
-    return static_cast<std::size_t>(
-        std::count_if(utf8.begin(), utf8.end(), [](unsigned char c) { return c >> 6U != 2; }));
-  };
-  constexpr std::size_t widest = 60;
-  std::vector<std::size_t> widths;
-  for (const Strings& row : rows) {
-    widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t j = 0; j < row.size(); ++j) {
-      widths[j] = std::max(widths[j], std::min(letters(row[j]), widest));
-    }
-  }
-  std::string text;
-  for (const Strings& row : rows) {
-    for (std::size_t j = 0; j < row.size(); ++j) {
-      const std::string padding(widths[j] - std::min(letters(row[j]), widest), ' ');
-      text += j == 0 ? printable(row[j]) + padding : "  " + padding + row[j];
-    }
-    text += '\n';
-  }
-  return text;
 }
 
 }  // namespace command

@@ -9,10 +9,11 @@
 #include "gnuplot.hpp"
 
 #include <Eigen/Core>
+#include <evidence/io/detail/file.hpp>
 
+#include <algorithm>
 #include <cctype>
 #include <cmath>
-#include <fstream>
 #include <initializer_list>
 #include <iostream>
 #include <locale>
@@ -74,6 +75,38 @@ class Figure {
                label, colour);
   }
 
+  /// A point with a vertical bar through it, for each x.
+  Figure& bars(const Values& x, const Values& y, const Values& lower, const Values& upper,
+               const std::string& label = "", Colour colour = blue) {
+    set("errorbars 0");
+    const std::string size = x.size() > 60 ? "0.3 linewidth 1" : "0.9 linewidth 2.2";
+    return add({&x, &y, &lower, &upper}, "yerrorbars pointtype 7 pointsize " + size, label, colour);
+  }
+
+  /// Colours a regular grid, given row by row, from blue below 0 through white to red above.
+  Figure& heat(const Values& x, const Values& y, const Values& height) {
+    const double most = std::max(height.cwiseAbs().maxCoeff(), 1e-300);
+    set("palette defined (-1 '#0072b2', 0 'white', 1 '#d55e00')")
+        .set("cbrange " + range(-most, most));
+    set("autoscale yfix").set("offsets 0, 0, 0, 0");
+    return add({&x, &y, &height}, "image", "", {});
+  }
+
+  /// Words in place of numbers along the x axis. They slant if they might overlap.
+  Figure& x_ticks(const std::vector<std::pair<double, std::string>>& ticks) {
+    std::string list;
+    std::size_t longest = 0;
+    for (const auto& [place, word] : ticks) {
+      std::string format;  // gnuplot takes a label for a format of printf
+      for (const char letter : word) format.append(letter == '%' ? 2 : 1, letter);
+      list += (list.empty() ? "" : ", ") + detail::literal(format) + ' ' + number(place);
+      longest = std::max(longest, word.size());
+    }
+    if (ticks.empty()) return set("format x ''");
+    return set("xtics (" + list +
+               ((longest + 1) * ticks.size() > 50 ? ") rotate by 40 right" : ")"));
+  }
+
   /// A dashed line across the whole height.
   Figure& vertical(double x) {
     if (!std::isfinite(x)) return *this;
@@ -117,7 +150,7 @@ class Figure {
   }
 
   Figure& add(std::initializer_list<const Values*> columns, const std::string& style,
-              const std::string& label, Colour colour) {
+              const std::string& label, std::optional<Colour> colour) {
     const Eigen::Index rows = (*columns.begin())->size();
     for (const Values* column : columns) {
       if (column->size() != rows) throw std::invalid_argument("a series' columns differ in length");
@@ -129,8 +162,9 @@ class Figure {
     }
     data_ += "e\n";
     if (!series_.empty()) series_ += ", ";
-    series_ += std::string("'-' using 1:2") + (columns.size() == 3 ? ":3" : "") + " with " + style +
-               " linecolor rgb " + std::to_string(colour) + " title " + detail::literal(label);
+    series_ += "'-' using " + std::string("1:2:3:4", 2 * columns.size() - 1) + " with " + style +
+               (colour ? " linecolor rgb " + std::to_string(*colour) : "") + " title " +
+               detail::literal(label);
     return *this;
   }
 
@@ -139,16 +173,17 @@ class Figure {
   std::string data_;
 };
 
-/// Draws figures one above another, as PNG or SVG by the file's ending, and says so on standard
+/// Draws figures in rows of `across`, as PNG or SVG by the file's ending, and says so on standard
 /// error. Without gnuplot it says how to get the picture, and returns false. If gnuplot fails it
 /// throws, and the file stays as it was.
-inline bool save(const std::vector<Figure>& figures, const std::string& path) {
-  const std::string count = std::to_string(figures.size());
-  std::string script = "set encoding utf8\nset terminal " + format_of(path) + " size 800," +
-                       std::to_string(160 + 340 * figures.size()) +
-                       " noenhanced font 'sans,11' background 'white'\n"
-                       "set multiplot layout " +
-                       count + ",1\n";
+inline bool save(const std::vector<Figure>& figures, const std::string& path,
+                 std::size_t across = 1) {
+  using std::to_string;
+  const std::size_t down = (figures.size() + across - 1) / across;
+  std::string script = "set encoding utf8\nset terminal " + format_of(path) + " size " +
+                       to_string(280 + 520 * across) + ',' + to_string(160 + 340 * down) +
+                       " noenhanced font 'sans,11' background 'white'\nset multiplot layout " +
+                       to_string(down) + ',' + to_string(across) + '\n';
   for (const Figure& figure : figures) script += figure.script();
   const auto picture = detail::run_gnuplot(script + "unset multiplot\n");
   if (!picture) {
@@ -156,8 +191,7 @@ inline bool save(const std::vector<Figure>& figures, const std::string& path) {
               << ", install gnuplot (Debian: apt install gnuplot-nox) and run this again.\n";
     return false;
   }
-  std::ofstream file(path, std::ios::binary);
-  if (!(file << *picture << std::flush)) throw std::runtime_error("cannot write " + path);
+  evidence::detail::replace_file(path, *picture);
   std::cerr << "Wrote the picture " << path << '\n';
   return true;
 }

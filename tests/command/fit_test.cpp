@@ -1,6 +1,8 @@
 #include "command_support.hpp"
 #include "support/shared_data.hpp"
 
+#include <evidence/version.hpp>
+
 namespace command_fit_test {
 
 using namespace command_support;
@@ -115,6 +117,10 @@ TEST_CASE("A table too long to keep gives the fit of its counted rows", "[comman
   check_same_fit(folder.json("fit - --range 0:49 < long.csv" + options + "bspline:6"),
                  folder.json("fit short.csv --counts n" + options + "bspline:6"));
   folder.refuses("fit - < long.csv" + options + "bspline:6", "--range");
+  const Json checked = folder.json("fit long.csv --target y");
+  CHECK_THAT(checked["warnings"].dump(), ContainsSubstring("Correlated residuals"));
+  CHECK_THAT(checked["notes"].dump(), ContainsSubstring("of the 250000 rows"));
+  check_close(checked["leave_one_out"]["rmse"], checked["noise_deviation"], 0.02);
   check_close(folder.json("fit long.csv --prior ard --target y")["beta"],
               folder.json("fit short.csv --prior ard --target y --counts n")["beta"], 1e-6);
 }
@@ -177,14 +183,15 @@ TEST_CASE("Bad requests are refused, and leave files alone", "[command]") {
       {"--basis gaussian:99999999999", "100000"},
       {"--basis gaussian:1000", "at most 100000 functions"},
       {"--basis linear,input=b --inputs a", "not among the inputs"},
-      {"--basis linear+gaussian:3 --intercept none", "--no-standardize"},
       {"--basis linear --basis linear", "--basis"},
       {"--range 1:0", "LOW below HIGH"},
       {"--range 0:1,0:1,0:1", "3 ranges for 2 inputs"},
       {"--alpha 0", "--alpha must be above 0"},
       {"--beta nan", "--beta must be a finite number"},
       {"--method newton", "fixed_point"},
-      {"--prior ard --beta 1", "--prior ard"},
+      {"--prior ard --alpha 1", "--prior ard"},
+      {"--threshold 3", "needs --prior ard"},
+      {"--prior ard --threshold -1", "at least 0"},
       {"--weights a --counts b", "excludes"},
       {"--save ./t.csv", "input file"},
       {"--save no/m.json", "no folder"},
@@ -199,7 +206,9 @@ TEST_CASE("Bad requests are refused, and leave files alone", "[command]") {
   if (std::filesystem::exists("/dev/full"))
     folder.refuses("fit t.csv --target y > /dev/full", "cannot write");
   CHECK(folder.read("t.csv") == plane(20));
-  CHECK_THAT(folder.run("fit --help").out, ContainsSubstring("Examples:"));
+  CHECK_THAT(folder.run("fit --help").out,
+             ContainsSubstring("\n  linear                 the inputs"));
+  CHECK(folder.run("--version").out == "evidence " EVIDENCE_VERSION_STRING "\n");
 }
 
 TEST_CASE("Layout options reach the reader", "[command]") {

@@ -40,7 +40,7 @@ TEST_CASE("any text stays text in a picture and in its name") {
   CHECK_THAT(contents(folder.path / "a.PNG"), StartsWith("\x89PNG"));
   CHECK_THROWS_WITH(plot::Figure("", "", "").save(picture), ContainsSubstring("gnuplot failed"));
   CHECK_THAT(contents(picture), ContainsSubstring(text));
-  CHECK_THROWS_WITH(labelled("x").save(folder.path / "none/a.svg"), StartsWith("cannot write"));
+  CHECK_THROWS_WITH(labelled("x").save(folder.path / "none/a.svg"), StartsWith("cannot save"));
   CHECK_THROWS_WITH(labelled("x").save(folder.path / "a.pdf"), ContainsSubstring(".png or .svg"));
 }
 

@@ -137,6 +137,8 @@ TEST_CASE("Dates are days since 1970, and words are codes", "[table]") {
         Values{31});
   CHECK(read_coded("x\nplot 1\nnone\n\"plot 1\"\n7\n", Reading::level) == Values{0, 1, 0, 2});
 
+  CHECK(read_coded("z,x\n5,b\n7,a\n", Reading::level) == Values{0, 1});
+
   std::string text = "z,x\n";
   Values codes;
   for (int i = 0; i < 30'000; ++i) {

@@ -14,7 +14,7 @@ struct Sample {
   std::size_t run_begin = 0;    ///< the stretch of records of one width with the most numbers
   std::size_t run_end = 0;
   std::size_t rows = 0;  ///< all records of that width that have a number
-  bool is_text = false;  ///< whether words count as numbers do, as the table may have none
+  bool is_text = false;  ///< whether words count as numbers do, below a header of wanted text
 
   std::size_t values_in(const Record& record) const {
     return is_text ? record.used_width() : record.count(CellKind::number);
@@ -50,7 +50,6 @@ inline void find_longest_run(Sample& sample) {
 inline Sample take_sample(const Source& source, char symbol, const TableOptions& options) {
   Sample sample;
   sample.delimiter = Delimiter(symbol);
-  sample.is_text = options.wants_only_text;
   std::string_view text = source.text();
   std::size_t fields = 0;
   Record record;
@@ -61,6 +60,9 @@ inline Sample take_sample(const Source& source, char symbol, const TableOptions&
     sample.records.push_back(record);
     fields += record.width();
   }
+  const auto is_header = [&](const Record& line) { return line.holds_one_of(options.wanted); };
+  sample.is_text = options.wants_only_text &&
+                   std::any_of(sample.records.begin(), sample.records.end(), is_header);
   find_longest_run(sample);
   for (const Record& row : sample.records) {
     if (row.width() == sample.width && sample.values_in(row) > 0) ++sample.rows;
@@ -81,10 +83,9 @@ inline bool has_joined_numbers(const Record& record) {
 /// Larger for a delimiter that explains more lines. One that splits nothing counts half.
 inline std::tuple<std::size_t, bool> merit(const Sample& sample, const TableOptions& options) {
   if (sample.width == 0) return {0, false};
-  if (sample.is_text) {
-    const auto is_header = [&](const Record& line) { return line.holds_one_of(options.wanted); };
-    const bool has_header = std::any_of(sample.records.begin(), sample.records.end(), is_header);
-    return {has_header ? sample.rows : 0, sample.width > 1 && !sample.delimiter.is_blanks()};
+  if (sample.is_text) {  // beats any that does not part the wanted names from the rest
+    return {2 * (sample_records + 1) + sample.rows,
+            sample.width > 1 && !sample.delimiter.is_blanks()};
   }
   const Record* const above =
       sample.run_begin > 0 ? &sample.records[sample.run_begin - 1] : nullptr;

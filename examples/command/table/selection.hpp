@@ -36,7 +36,14 @@ class Selector {
   Selection for_fit(const ColumnChoice& choice) {
     std::vector<std::size_t> last{take(find_typed(choice.target))};
     if (choice.weights) last.push_back(take(find_typed(*choice.weights)));
-    Selection selection = choice.inputs.empty() ? other_columns(choice) : as_typed(choice.inputs);
+    Selection selection = as_typed(choice.inputs);
+    for (const std::string& typed : choice.more_inputs) {
+      const std::size_t column = find_typed(typed);
+      const auto& chosen = selection.columns;
+      if (std::count(chosen.begin(), chosen.end(), column) == 0)
+        selection.columns.push_back(take(column));
+    }
+    if (choice.inputs.empty() && choice.takes_others) add_others(choice, selection);
     selection.columns.insert(selection.columns.end(), last.begin(), last.end());
     return selection;
   }
@@ -163,8 +170,7 @@ class Selector {
                   in_quotes(column.example));
   }
 
-  Selection other_columns(const ColumnChoice& choice) {
-    Selection selection;
+  void add_others(const ColumnChoice& choice, Selection& selection) {
     std::vector<std::string> left_out;
     bool terms_help = false;
     for (std::size_t i = 0; i < taken_.size(); ++i) {
@@ -182,11 +188,11 @@ class Selector {
     const std::string notice =
         "left out " + list_of(left_out) + (terms_help ? "; --terms can fit text and dates" : "");
     if (selection.columns.empty()) {
-      refuse("no column of numbers is left as an input", left_out.empty() ? "" : ": " + notice,
-             " (see --inputs and --delimiter)");
+      refuse("no column", choice.takes_text ? "" : " of numbers", " is left as an input",
+             left_out.empty() ? "" : ": " + notice, " (see --inputs and --delimiter)");
     }
     if (!left_out.empty()) notices_.push_back(notice);
-    return selection;
+    std::sort(selection.columns.begin(), selection.columns.end());
   }
 
   const Layout& layout_;

@@ -82,6 +82,10 @@ class Shape {
     return is_summary_label(cell) && levels_.count(cell) == 0;
   }
 
+  void add_level(const std::string& name) {
+    if (is_summary_label(name)) levels_.insert(name);
+  }
+
   bool is_summary(const Record& record) const {
     return std::any_of(record.fields.begin(), record.fields.end(),
                        [this](const Field& field) { return is_summary(field.text); });

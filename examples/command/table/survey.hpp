@@ -26,11 +26,12 @@ inline bool is_counter_name(std::string_view name) {
                           "no.", "nr", "obs", "#", "...1", "level_0"});
 }
 
-/// Whether a name is like "id", "patient_id" or "OrderID".
-inline bool is_identifier_name(std::string_view name) {
-  if (is_counter_name(name) || strip_suffix(name, "ID") || strip_suffix(name, "Id")) return true;
-  const std::string_view last_word = name.substr(name.find_last_of(" _.-") + 1);
-  return is_one_of(last_word, {"id", "key", "serial", "uuid"});
+/// Whether a name is like "subject", "patient_id" or "OrderID", whose numbers are only labels.
+inline bool is_numbering_name(std::string_view name) {
+  const bool ends_in_id = strip_suffix(name, "ID") || strip_suffix(name, "Id");
+  if (ends_in_id) return name.empty() || to_lower(name.back()) == name.back();  // not "ACID"
+  return is_one_of(name.substr(name.find_last_of(" _.-") + 1), {"id", "key", "zip"}) ||
+         is_one_of(name, {"subject", "patient", "participant", "batch", "group", "site", "school"});
 }
 
 /// Whether nearly every row has a value of its own, which then says nothing of another row.
@@ -82,7 +83,11 @@ inline Column survey_column(const Rows& rows, std::size_t field, std::string hea
   } else if (numbers > 0) {
     const bool is_counter = is_counter_name(heading) && counts_rows(rows, field);
     column.kind = is_counter ? ColumnKind::row_labels : ColumnKind::numbers;
-    column.is_numbering = is_identifier_name(heading);
+    column.is_numbering = is_numbering_name(heading) &&
+                          std::all_of(rows.begin(), rows.end(), [field](const Record* row) {
+                            const auto number = to_number(row->fields[field].text);
+                            return !number || number->value == std::floor(number->value);
+                          });
     column.is_identifier = column.is_numbering && is_distinct(rows, field);
   }
   column.heading = std::move(heading);

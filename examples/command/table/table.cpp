@@ -86,6 +86,7 @@ class Table::Reader {
     std::vector<Reading> readings;
     for (std::size_t i = 0; i < codings.size(); ++i) {
       readings.push_back(codings[i].reading);
+      for (const std::string& level : codings[i].levels.names()) layout.shape.add_level(level);
       check_reading(selection.columns[i], readings[i]);
     }
     parser_.emplace(layout, selection, std::move(readings), options);

@@ -19,7 +19,7 @@ struct Column {
   std::string example;         ///< the first word in it
   std::string sign;            ///< such as % or $, if all its numbers have that one
   bool has_values = false;     ///< whether any cell is a number, a date or a flag
-  bool is_numbering = false;   ///< whether it has numbers under a name such as "patient_id"
+  bool is_numbering = false;   ///< whether it has whole numbers under a name such as "patient_id"
   bool is_identifier = false;  ///< whether it is text or a numbering that hardly ever repeats
 };
 
@@ -28,7 +28,9 @@ struct ColumnChoice {
   std::string target;
   std::vector<std::string> inputs;  ///< if empty, every other column of numbers
   std::optional<std::string> weights;
-  bool takes_text = false;  ///< makes that every other column but identifiers
+  bool takes_text = false;                    ///< makes that every other column but identifiers
+  std::vector<std::string> more_inputs = {};  ///< added to either, unless they are there
+  bool takes_others = true;                   ///< false if empty `inputs` mean none
 };
 
 /// The distinct words of a column, with the codes 0, 1, 2, ... in the order they were first met.
@@ -62,6 +64,7 @@ struct Block {
   std::size_t width = 0;
 
   std::size_t rows() const { return lines.size(); }
+  const double* row(std::size_t i) const { return &values[i * width]; }
 };
 
 /// A table of text, read once from start to end in constant memory:

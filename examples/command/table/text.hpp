@@ -83,16 +83,23 @@ inline std::string fold_case(std::string_view text) {
   return folded;
 }
 
-/// A user's text within a message: in quotes, cut short, and with no control characters.
-inline std::string in_quotes(std::string_view text) {
-  std::size_t size = std::min<std::size_t>(text.size(), 60);
-  while (size > 0 && size < text.size() && (static_cast<unsigned char>(text[size]) >> 6U) == 2) {
-    --size;  // not within a UTF-8 character
-  }
-  std::string shown(text.substr(0, size));
+/// At most so many bytes of whole UTF-8 characters, and "..." if there are more.
+inline std::string cut_short(std::string_view text, std::size_t most) {
+  if (text.size() <= most) return std::string(text);
+  while (most > 0 && (static_cast<unsigned char>(text[most]) >> 6U) == 2) --most;
+  return std::string(text.substr(0, most)) + "...";
+}
+
+/// With spaces for control characters, which would break a line or steer the terminal.
+inline std::string printable(std::string text) {
   std::replace_if(
-      shown.begin(), shown.end(), [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
-  return '"' + shown + (size < text.size() ? "...\"" : "\"");
+      text.begin(), text.end(), [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
+  return text;
+}
+
+/// A user's text within a message.
+inline std::string in_quotes(std::string_view text) {
+  return '"' + printable(cut_short(text, 60)) + '"';
 }
 
 template <class... Parts>
