@@ -121,7 +121,7 @@ Vector<Real> sweep_groups(const GroupProblem<Real>& problem, Vector<Real> ratios
   const Real rounding = 256 * epsilon<Real>;
   for_each_span(problem, cuts.data(), problem.groups(), ratios,
                 [&](Index g, Index /*end*/, const GroupProblem<Real>& alone) {
-                  if (problem.width(g) > widest && ratios(g) > 0) return;
+                  if (problem.width(g) == 0 || (problem.width(g) > widest && ratios(g) > 0)) return;
                   const Real least = problem.mean_square(g) * rounding *
                                      (problem.products.form == Form::gram ? 1 : rounding);
                   ratios(g) = OneGroup<Real>(alone, least).best_ratio(ratios(g));
