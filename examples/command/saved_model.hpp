@@ -45,8 +45,7 @@ inline SavedColumns read_columns(const nlohmann::json& json, Index needed) {
   SavedColumns columns;
   for (const nlohmann::json& input : json.at("inputs")) {
     columns.inputs.push_back(read_name(input.at("name")));
-    columns.extents.push_back(
-        {input.value("lowest", -HUGE_VAL), input.value("highest", HUGE_VAL)});
+    columns.extents.push_back({input.value("lowest", -HUGE_VAL), input.value("highest", HUGE_VAL)});
     columns.signs.push_back(input.value("sign", ""));
   }
   if (columns.inputs.size() != at(needed)) {

@@ -78,7 +78,7 @@ class Figure {
   /// A point with a vertical bar through it, for each x.
   Figure& bars(const Values& x, const Values& y, const Values& lower, const Values& upper,
                const std::string& label = "", Colour colour = blue) {
-    set("errorbars 0");
+    set("errorbars 0").set("pointintervalbox 0");
     const std::string size = x.size() > 60 ? "0.3 linewidth 1" : "0.9 linewidth 2.2";
     return add({&x, &y, &lower, &upper}, "yerrorbars pointtype 7 pointsize " + size, label, colour);
   }
