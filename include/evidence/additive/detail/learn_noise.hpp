@@ -138,6 +138,14 @@ class NoiseLearner {
     for (const auto& term : even_.layout.terms) {
       for (const Margin& margin : term->asked) tuned += static_cast<Real>(margin.widths.size());
     }
+    // Under heavy tails the rows chose their own weights too, which matters as far as they have
+    // leverage.
+    tuned += sum_over(held.size(),
+                      [&](Index i) {
+                        return held.copies(i) * held.latent(i) /
+                               (held.latent(i) + best.squared_scales(i));
+                      }) /
+             static_cast<Real>(best.model.freedom);
     // (n + p) / (n - p), to first order so that it stays finite.
     return 1 + 2 * tuned / sum_over(held.size(), [&](Index i) { return held.copies(i); });
   }
