@@ -34,7 +34,7 @@ struct RelevanceOptions {
   bool bias = false;
   /// Stop once no step has gain in log evidence > tolerance.
   double tolerance = 1e-8;
-  /// A step moves one alpha, or for groups each alpha in turn.
+  /// A step moves one alpha or two, or for groups all of them.
   int max_iterations = 100000;
   /// Called on the caller's thread after each step. Returning false stops the search.
   std::function<bool(const RelevanceProgress&)> progress = {};
