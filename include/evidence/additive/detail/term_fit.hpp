@@ -164,14 +164,17 @@ struct TermFit {
     return gaussian;
   }
 
-  /// The log evidence that each term adds, while the other terms' ratios are held.
+  /// The log evidence that each term adds, while the other terms' ratios are held. Beta is free
+  /// even
+  /// if the fit held it, since without the term the noise would be larger.
   Vector<Real> term_gains() const {
     const Vector<Index> cuts =
         tabulate(layout.size() + 1, [&](Index k) { return layout.first_group(k); });
     Vector<Real> gains(layout.size());
     Index k = 0;
     for_each_span(problem, cuts.data(), layout.size(), point.ratios,
-                  [&](Index first, Index end, const GroupProblem<Real>& alone) {
+                  [&](Index first, Index end, GroupProblem<Real> alone) {
+                    alone.cost.fixed_beta.reset();
                     const Vector<Real> ratios =
                         tabulate(end - first, [&](Index g) { return point.ratios(first + g); });
                     gains(k++) = GroupPoint<Real>(alone, ratios).log_evidence -
