@@ -1,4 +1,4 @@
-// speed [SECTION...]: prints the tables of docs/speed.md.
+// speed [SECTION...]: prints the figures of docs/speed.md, and others.
 
 #include "designs.hpp"
 #include "measure.hpp"
