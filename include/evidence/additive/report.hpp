@@ -7,6 +7,7 @@
 #include <evidence/search/detail/printer.hpp>
 #include <evidence/search/result.hpp>
 
+#include <algorithm>
 #include <ostream>
 #include <string>
 #include <vector>
@@ -56,6 +57,18 @@ std::vector<Warning> diagnose(const AdditiveModel<Scalar>& model) {
             state.estimated_error, "."),
         "The noise is near rounding. Use a wider scalar type, or statistics kept by the careful "
         "solver.");
+  }
+  for (const auto& term : state.mean.layout.terms) {
+    // Past this, the curve among the close knots nears the rounding of its run to the far one.
+    const auto is_stretched = [](const auto& margin) {
+      return margin.is_spline() && margin.spline.unevenness() > 1e9;
+    };
+    if (std::none_of(term->margins.begin(), term->margins.end(), is_stretched)) continue;
+    found.emplace_back(WarningKind::few_digits,
+                       term->label +
+                           " may have lost detail to rounding: some values of its input lie "
+                           "extremely far from the rest.",
+                       "Correct those values, or lay the term on ranks, with ranks=true.");
   }
   return found;
 }

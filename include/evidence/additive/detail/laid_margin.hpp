@@ -36,6 +36,14 @@ struct Axis {
            (is_clamped ? 0 : slope(x) * (x - inside));
   }
 
+  /// The same for a column of inputs.
+  void place(const View<Real>& x, Real* positions) const {
+    x.copy_to(positions, x.rows);
+    if (values.size() == 0)
+      return shift_and_scale<Real>(positions, positions, x.rows, origin, scale);
+    for (Index i = 0; i < x.rows; ++i) positions[i] = (*this)(positions[i]);
+  }
+
   /// Beyond the fitted values the rank goes on at its average rate.
   Real slope(Real x) const {
     if (values.size() == 0) return scale;

@@ -254,7 +254,22 @@ class MarginLayer {
     // Only a product needs its margins centred, and a few rows serve for that.
     const View<Real> x = sample_rows();
     const Index rows = std::min(x.rows, std::max<Index>(256, (Index{1} << 20) / size));
-    require_finite("the basis's value", view_of(centre_columns(x.middle_rows(0, rows))));
+    const Matrix<Real> values = centre_columns(x.middle_rows(0, rows));
+    require_finite("the basis's value", view_of(values));
+    if (margin_.parts.back().name == "free") clear_constants(values);
+  }
+
+  /// A penalty on differences leaves the constant function free. Once centred it is only rounding,
+  /// which an alpha of its own would magnify and fit. The intercept stands for it.
+  void clear_constants(const Matrix<Real>& values) {
+    const Real rounding = std::sqrt(Real{std::numeric_limits<double>::epsilon()});
+    for (Index j = margin_.parts.back().first; j < values.cols(); ++j) {
+      const Real spread = max_over(
+          values.rows(), [&](Index i) { return std::abs(values(i, j) - margin_.offsets(j)); });
+      if (!(spread < rounding * std::abs(margin_.offsets(j)))) continue;
+      std::fill_n(&margin_.transform(0, j), margin_.transform.rows(), Real{0});
+      margin_.offsets(j) = 0;
+    }
   }
 
   void lay_penalty(Matrix<Real> penalty, Index size) {

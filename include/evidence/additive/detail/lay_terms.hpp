@@ -56,7 +56,10 @@ inline void check_margin(const Margin& margin, const std::vector<Input>& inputs)
     }
   }
   if (margin.size != 0) checked_count("size", margin.size, margin.kind == TermKind::smooth ? 4 : 2);
-  if (margin.kind == TermKind::periodic) require_positive("period", margin.period);
+  if (margin.kind == TermKind::periodic) {
+    if (margin.period == 0) fail("give its period, as in period=12, or period=year for dates");
+    require_positive("period", margin.period);
+  }
   if (margin.widths.size() > 1)
     require_size("width", count_of(margin.widths), count_of(margin.inputs), "entries");
   for (const double width : margin.widths) {

@@ -29,12 +29,7 @@ class Sampler {
   }
 
   void offer(std::uint64_t hash, const Batch<Real>& batch, Index row) {
-    if (hash > highest_) return;
-    entries_.push_back({hash, count_of(values_), batch.count(row)});
-    for (Index j = 0; j < inputs_; ++j) values_.push_back(batch.x(row, j));
-    values_.push_back(batch.t(row, 0));
-    values_.push_back(batch.precision(row));
-    if (count_of(entries_) >= 2 * most_) compact();
+    if (hash <= highest_) keep(hash, batch, row);
   }
 
   Sample<Real> finish() {
@@ -48,6 +43,16 @@ class Sampler {
             column(inputs_ + 1), is_whole_};
   }
 
+  /// After `finish`, the most rows of the sample that share a hash.
+  Index longest_tie() const {
+    Index longest = 0;
+    for (Index i = 0, first = 0; i < count_of(entries_); ++i) {
+      if (item(entries_, i).hash != item(entries_, first).hash) first = i;
+      longest = std::max(longest, i + 1 - first);
+    }
+    return longest;
+  }
+
  private:
   struct Entry {
     std::uint64_t hash;
@@ -56,6 +61,14 @@ class Sampler {
   };
 
   Real value(const Entry& entry, Index j) const { return item(values_, entry.start + j); }
+
+  void keep(std::uint64_t hash, const Batch<Real>& batch, Index row) {
+    entries_.push_back({hash, count_of(values_), batch.count(row)});
+    for (Index j = 0; j < inputs_; ++j) values_.push_back(batch.x(row, j));
+    values_.push_back(batch.t(row, 0));
+    values_.push_back(batch.precision(row));
+    if (count_of(entries_) >= 2 * most_) compact();
+  }
 
   bool precedes(const Entry& a, const Entry& b) const {
     if (a.hash != b.hash) return a.hash < b.hash;
@@ -71,6 +84,8 @@ class Sampler {
               [&](const Entry& a, const Entry& b) { return precedes(a, b); });
     std::vector<Entry> entries;
     std::vector<Real> values;
+    entries.reserve(entries_.size());
+    values.reserve(values_.size());
     const Entry* last = nullptr;
     for (const Entry& entry : entries_) {
       if (last != nullptr && !precedes(*last, entry)) {

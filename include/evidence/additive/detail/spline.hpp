@@ -10,15 +10,24 @@
 
 namespace evidence::detail {
 
-/// The i for which points(i) <= u < points(i + 1), or the nearer end's. It has no branch to
-/// mispredict, which makes it several times as quick as std::upper_bound on unsorted inputs.
+/// For each of `count` values u, the i for which points(i) <= u < points(i + 1), or the nearer
+/// end's. The bisections have no branch to mispredict and advance together, which makes them many
+/// times as quick as std::upper_bound on unsorted inputs.
+template <class Real>
+void find_intervals(const Vector<Real>& points, const Real* u, Index count, Index* intervals) {
+  const Real* const at = points.data();
+  std::fill_n(intervals, count, Index{0});
+  for (Index size = points.size() - 1; size > 1; size -= size / 2) {
+    const Index half = size / 2;
+    for (Index i = 0; i < count; ++i) intervals[i] += half * Index{at[intervals[i] + half] <= u[i]};
+  }
+}
+
 template <class Real>
 Index interval_of(const Vector<Real>& points, Real u) {
-  Index first = 0;
-  for (Index size = points.size() - 1; size > 1; size -= size / 2) {
-    first += points.data()[first + size / 2] <= u ? size / 2 : 0;
-  }
-  return first;
+  Index interval = 0;
+  find_intervals(points, &u, 1, &interval);
+  return interval;
 }
 
 /// B-splines of degree 1 or 3 on uneven knots. They sum to 1. Beyond the knots the cubics go on
@@ -43,21 +52,40 @@ class Spline {
   /// How far u lies past the last knot, or minus how far before the first.
   Real beyond(Real u) const { return u - std::clamp(u, knots_(0), knots_(knots_.size() - 1)); }
 
+  /// The longest interval over the median one.
+  Real unevenness() const {
+    Vector<Real> lengths = tabulate(knots_.size() - 1, [&](Index i) { return length(i); });
+    std::sort(lengths.data(), lengths.data() + lengths.size());
+    return lengths(lengths.size() - 1) / lengths((lengths.size() - 1) / 2);
+  }
+
   /// Writes four values, of which the first degree + 1 count, and returns the first one's function.
   Index values_at(Real u, Real* values) const {
     const Index i = interval_of(knots_, u);
-    const Real place = (u - knots_.data()[i]) / length(i);
-    const Real s = std::min(std::max(place, Real{0}), Real{1});
-    const Real* c = pieces_.data() + i * pieces_.rows();
-    for (Index k = 0; k < most_order; ++k)
-      values[k] = c[k] + s * (c[4 + k] + s * (c[8 + k] + s * c[12 + k]));
-    if (place != s && degree_ > 1) {
-      for (Index k = 0; k < most_order; ++k) values[k] += (place - s) * derivative(c + k, s);
-    }
+    values_in(i, u, values);
     return i;
   }
 
-  /// The same for the cubics' derivatives.
+  /// The same for a u whose interval i is known.
+  EIGEN_ALWAYS_INLINE void values_in(Index i, Real u, Real* values) const {
+    const Real place = (u - knots_.data()[i]) / length(i);
+    const Real* c = pieces_.data() + i * (most_order * most_order);
+    const auto horner = [c](Real s, Index k) {
+      return c[k] + s * (c[4 + k] + s * (c[8 + k] + s * c[12 + k]));
+    };
+    if (place >= 0 && place <= 1) {
+      // All four are found before any is stored, so that the compiler can use vectors.
+      const std::array found{horner(place, 0), horner(place, 1), horner(place, 2),
+                             horner(place, 3)};
+      for (Index k = 0; k < most_order; ++k) values[k] = found.data()[k];
+      return;
+    }
+    const Real end = place < 0 ? 0 : 1;
+    for (Index k = 0; k < most_order; ++k)
+      values[k] = horner(end, k) + (degree_ > 1 ? (place - end) * derivative(c + k, end) : 0);
+  }
+
+  /// As `values_at`, for the cubics' derivatives.
   Index slopes_at(Real u, Real* slopes) const {
     const Index i = interval_of(knots_, u);
     const Real s = std::clamp((u - knots_(i)) / length(i), Real{0}, Real{1});

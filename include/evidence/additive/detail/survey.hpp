@@ -37,7 +37,8 @@ struct SurveyPlan {
 };
 
 /// All that laying out terms needs to know of a table, from two passes in bounded memory. Nothing
-/// in it depends on the rows' order, the inputs' units or the levels' numbering, but for rounding.
+/// in it depends on the rows' order, the inputs' units or the levels' numbering, but for rounding
+/// and the case of `sample_by_bits`.
 template <class Real>
 class Survey {
  public:
@@ -63,6 +64,10 @@ class Survey {
     Sampler<Real> sampler(inputs(), plan_.used, plan_.sample_rows);
     table([&](const Batch<Real>& batch) { find_moments(batch, sampler); });
     sample = sampler.finish();
+    // Far outliers put all other rows in one step of each range. The first rows of such a tie are
+    // its lowest, and so are no fair sample.
+    const bool is_partial = !sample.is_whole || sample.rows() > layout_rows;
+    if (is_partial && sampler.longest_tie() > sample.rows() / 64) sample = sample_by_bits(table);
     for (ColumnSurvey<Real>& found : columns_) {
       const Real range = found.highest - found.lowest;
       found.deviation = range * std::sqrt(std::max<Real>(
@@ -162,22 +167,25 @@ class Survey {
         const View<Real> values = batch.column(j).middle_rows(first, size);
         const Real scale = is_constant(j) ? 0 : 1 / (found.highest - found.lowest);
         const auto levels = cells_.find({j});
+        const bool is_factor = levels != cells_.end();
+        const Real lowest = found.lowest;
         Real sum = 0;
         Real squares = 0;
         for (Index i = 0; i < size; ++i) {
           if (item(copies, i) == 0) continue;
-          const Real place = (values(i, 0) - found.lowest) * scale;
+          const Real place = (values(i, 0) - lowest) * scale;
           sum += item(copies, i) * place;
           squares += item(copies, i) * place * place;
           // The steps are coarse beside rounding, and lie off any simple fraction of the range.
-          auto code = static_cast<std::uint64_t>(
-              static_cast<std::int64_t>(place * Real{65535.618} + Real{0.318}));
-          if (levels != cells_.end()) {
-            key[0] = values(i, 0);
-            const auto level = levels->second.find(key);
-            code = level != levels->second.end() ? level->second : 0;
-          }
-          item(hashes, i) = stirred(item(hashes, i), code);
+          const auto step = static_cast<std::int64_t>(place * Real{65535.618} + Real{0.318});
+          if (!is_factor)
+            item(hashes, i) = stirred(item(hashes, i), static_cast<std::uint64_t>(step));
+        }
+        for (Index i = 0; i < size && is_factor; ++i) {
+          key[0] = values(i, 0);
+          const auto level = levels->second.find(key);
+          item(hashes, i) =
+              stirred(item(hashes, i), level != levels->second.end() ? level->second : 0);
         }
         found.mean += sum;
         found.deviation += squares;
@@ -186,6 +194,20 @@ class Survey {
         if (item(copies, i) > 0) sampler.offer(stirred(item(hashes, i), 0), batch, first + i);
       }
     });
+  }
+
+  /// A sample that does not depend on the rows' order, though it does on the inputs' units.
+  Sample<Real> sample_by_bits(const Table<Real>& table) const {
+    Sampler<Real> sampler(inputs(), plan_.used, plan_.sample_rows);
+    table([&](const Batch<Real>& batch) {
+      for (Index i = 0; i < batch.rows(); ++i) {
+        std::uint64_t hash = 0;
+        for (const Index j : plan_.used)
+          hash = stirred(hash, fingerprint_of(static_cast<double>(batch.column(j)(i, 0))));
+        if (batch.count(i) > 0) sampler.offer(stirred(hash, 0), batch, i);
+      }
+    });
+    return sampler.finish();
   }
 
   static constexpr Index block_rows = 256;
