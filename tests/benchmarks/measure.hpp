@@ -84,11 +84,9 @@ struct Problem {
   std::string shape() const { return text_of(x.rows(), " x ", x.cols()); }
 };
 
-/// The first line that the scikit-learn script prints, or nothing.
-inline std::string ask_sklearn(const std::string& arguments) {
-  const std::string command = "\"${PYTHON:-python3}\" '" EVIDENCE_BENCHMARKS_DIR
-                              "/sklearn_peer.py' 2>/dev/null " +
-                              arguments;
+/// The first line that a peer's script prints, or nothing.
+inline std::string ask(const std::string& script, const std::string& arguments) {
+  const std::string command = script + " 2>/dev/null " + arguments;
   std::array<char, 200> line{};
   FILE* pipe = popen(command.c_str(), "r");
   if (pipe == nullptr) return {};
@@ -97,16 +95,28 @@ inline std::string ask_sklearn(const std::string& arguments) {
 }
 
 /// Hands over the very same numbers, through a file of raw doubles: X by rows, and then t.
-inline double sklearn_seconds(const Problem& problem) {
+inline std::string ask_about(const Problem& problem, const std::string& script) {
   const auto path = std::filesystem::temp_directory_path() /
                     text_of("evidence-benchmark-", std::random_device()(), ".bin");
   constexpr auto bytes = static_cast<Index>(sizeof(double));
   std::ofstream(path, std::ios::binary)
       .write(reinterpret_cast<const char*>(problem.x_by_rows.data()), problem.x.size() * bytes)
       .write(reinterpret_cast<const char*>(problem.t.data()), problem.t.size() * bytes);
-  const std::string answer =
-      ask_sklearn(text_of('\'', path.string(), "' ", problem.x.rows(), ' ', problem.x.cols()));
+  std::string answer =
+      ask(script, text_of('\'', path.string(), "' ", problem.x.rows(), ' ', problem.x.cols()));
   std::filesystem::remove(path);
+  return answer;
+}
+
+inline constexpr const char* sklearn_script =
+    "\"${PYTHON:-python3}\" '" EVIDENCE_BENCHMARKS_DIR "/sklearn_peer.py'";
+
+inline std::string ask_sklearn(const std::string& arguments) {
+  return ask(sklearn_script, arguments);
+}
+
+inline double sklearn_seconds(const Problem& problem) {
+  const std::string answer = ask_about(problem, sklearn_script);
   return answer.empty() ? std::nan("") : std::stod(answer);
 }
 
