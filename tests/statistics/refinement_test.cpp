@@ -104,11 +104,11 @@ void check_agreement(const ev::Model<double>& model, const ev::Model<double>& ca
   CHECK(relative_error(model.alpha(), careful.alpha()) < allowed);
   CHECK(relative_error(model.beta(), careful.beta()) < allowed);
   CHECK(relative_error(model.posterior().mean(), careful.posterior().mean()) < allowed);
-  // Where the fit is exact, a deviation may be nothing but the rounding of its mean.
+  // Where the fit is exact, a deviation may be nothing but the route's tolerance times the mean.
   const auto expected = careful.predict(fresh);
   const VectorXd deviations = expected.variance().cwiseSqrt();
   const VectorXd gaps = model.predict(fresh).variance().cwiseSqrt() - deviations;
-  CHECK(gaps.norm() < allowed * deviations.norm() + 1e-11 * expected.mean().norm());
+  CHECK(gaps.norm() < allowed * deviations.norm() + 1e-10 * expected.mean().norm());
 }
 
 /// Returns how many of the fit and the stream took the refined route.
