@@ -1,6 +1,7 @@
 // Additive and mixed models against R's mgcv and lme4, on the very same numbers. Arguments, if any,
 // pick among "growth", "accuracy", "co2", "smooths" and "factors". RSCRIPT may name R's Rscript.
 
+#include "four_smooths.hpp"
 #include "measure.hpp"
 
 #include <evidence/fit_additive.hpp>
@@ -23,6 +24,7 @@ namespace ev = evidence;
 using Eigen::Index;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
+using measure::FourSmooths;
 using measure::Problem;
 using measure::text_of;
 
@@ -38,26 +40,6 @@ Pair ask_r(const std::string& task, const Problem& problem) {
   }
   return numbers;
 }
-
-/// The test problem of Gu and Wahba, which mgcv calls gamSim(1). Its last input has no effect.
-struct FourSmooths {
-  MatrixXd x;
-  VectorXd truth;
-  VectorXd t;
-
-  explicit FourSmooths(Index rows) : x(rows, 4), truth(rows), t(rows) {
-    std::mt19937_64 engine(1);
-    std::uniform_real_distribution<double> uniform;
-    std::normal_distribution<double> noise(0, 2);
-    for (Index i = 0; i < rows; ++i) {
-      for (Index j = 0; j < 4; ++j) x(i, j) = uniform(engine);
-      const double u = x(i, 2);
-      truth(i) = 2 * std::sin(std::acos(-1) * x(i, 0)) + std::exp(2 * x(i, 1)) +
-                 2e5 * std::pow(u, 11) * std::pow(1 - u, 6) + 1e4 * u * u * u * std::pow(1 - u, 10);
-      t(i) = truth(i) + noise(engine);
-    }
-  }
-};
 
 std::vector<ev::Term> smooths(Index size) {
   return {ev::smooth(0, size), ev::smooth(1, size), ev::smooth(2, size), ev::smooth(3, size)};
