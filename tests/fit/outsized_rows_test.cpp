@@ -1,6 +1,8 @@
 #include "support/catch.hpp"
 #include "support/models.hpp"
 
+#include <evidence/evidence.hpp>
+
 namespace outsized_rows_test {
 
 namespace ev = evidence;
@@ -39,6 +41,21 @@ TEST_CASE("an outsized entry or row leaves the right noise, or a warning") {
     CHECK(is_right_or_flagged(fit_in<double>(x, 0.1, intercept), 0.1));
     if (size <= 1e8) CHECK(fit_in<double>(x, 0.1, intercept).is_accurate());
   }
+}
+
+TEST_CASE("relevance and additive fits do not take an outsized row for an exact fit") {
+  MatrixXd x = Random(1).normal(200, 3);
+  x.row(77).head(GENERATE(1, 3)) *= 1e20;
+  const VectorXd t = x * VectorXd::LinSpaced(3, 1, 3) + 0.1 * Random(9).normal(200);
+  const auto check = [](const auto& model) {
+    bool is_flagged = false;
+    for (const ev::Warning& warning : ev::diagnose(model))
+      is_flagged = is_flagged || warning.kind() == ev::WarningKind::few_digits;
+    CHECK((is_flagged || std::abs(10 / std::sqrt(model.beta()) - 1) < 0.2));
+  };
+  check(ev::fit_ard(x, t));
+  check(ev::fit_groups(x, t, {{"first", {0}}}));
+  check(ev::fit_additive({ev::linear(0), ev::linear({1, 2})}, x, t));
 }
 
 TEST_CASE("precisions over many orders leave the right noise, or a warning") {

@@ -7,6 +7,7 @@
 
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -59,6 +60,10 @@ TEST_CASE("intervals cover new rows, or the fit says why not") {
     check("groups", ev::fit_groups(x, t, {{"first", {0, 1, 2}}}));
     check("unpenalised", ev::fit_groups(x, t, {{"first", {0, 1, 2}, false}}));
     check("ARD", ev::fit_ard(x, t));
+    std::vector<Index> all(static_cast<std::size_t>(cols));
+    std::iota(all.begin(), all.end(), 0);
+    check("given terms", ev::fit_additive({ev::smooth(0), ev::linear(all)}, x, t));
+    if (seed < 3) check("automatic", ev::fit_additive(x, t, {ev::Noise::automatic}));
     const double width = std::sqrt(static_cast<double>(cols)) * (seed < 3 ? 2 : 0.5);
     check("RVM", ev::fit_rvm(ev::GaussianKernel{width}, x, t));
     ev::RelevanceOptions advised;  // What its warning advises must work.
@@ -81,6 +86,15 @@ TEST_CASE("intervals cover new rows, or the fit says why not") {
   }
   // Warning of everything would pass the checks above, so tall fits must go without.
   if (rows > 2 * cols) CHECK(unwarned["one alpha"].size() + unwarned["ARD"].size() == 12);
+}
+
+TEST_CASE("a wide fit with little signal is not taken for uneven noise") {
+  Random random(GENERATE(1, 2, 3));
+  const MatrixXd x = random.normal(150, 600);
+  const VectorXd t = random.normal(150) + 0.02 * x.rowwise().sum();
+  for (const ev::Warning& warning : ev::diagnose(ev::leave_one_out(ev::fit(x, t), x, t))) {
+    CHECK(warning.kind() != ev::WarningKind::uneven_noise);
+  }
 }
 
 TEST_CASE("a smooth kernel on few rows is not taken for chance") {

@@ -49,6 +49,12 @@ class Candidates {
     if (is_wide()) rank_numbers(room);
   }
 
+  /// In nats, for having picked the promising columns by the targets: the best of d gains ln d by
+  /// chance.
+  Real screening_cost() const {
+    return is_wide() ? std::log(static_cast<Real>(survey_.inputs())) : 0;
+  }
+
   /// The terms that need not earn their place.
   std::vector<Term> main_terms() const {
     std::vector<Term> terms;
@@ -238,17 +244,23 @@ class Candidates {
       return sum_over(bins,
                       [&](Index b) { return counts(b) > 0 ? squared(sums(b)) / counts(b) : 0; });
     });
+    // On fewer rows than this, the best of many curves fits chance well enough to pass any
+    // threshold.
+    constexpr Index fewest_rows = 32;
+    if (sample.rows() < fewest_rows) most_smooths_ = 0;
     const Index most = std::min(room, column_budget / 3 * 2);
     std::vector<Index> ranked;
     for (const Index k : descending_order(explained)) {
       if (count_of(ranked) < most) ranked.push_back(item(numbers_, k));
     }
-    notes_.push_back(text_of("With ", numbers_.size(), " columns of numbers, ",
-                             ranked.size() < numbers_.size()
-                                 ? text_of("only the ", most, " most promising were kept. They")
-                                 : "they",
-                             " share one linear term, and smooths were tried for the best ",
-                             most_smooths_, "."));
+    notes_.push_back(text_of(
+        "With ", numbers_.size(), " columns of numbers, ",
+        ranked.size() < numbers_.size()
+            ? text_of("only the ", most, " most promising were kept. They")
+            : "they",
+        " share one linear term",
+        most_smooths_ > 0 ? text_of(", and smooths were tried for the best ", most_smooths_) : "",
+        "."));
     numbers_ = std::move(ranked);
     has_ranked_ = true;
   }

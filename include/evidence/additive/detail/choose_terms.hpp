@@ -98,7 +98,8 @@ class TermChooser {
         layout.terms.push_back(layer_.lay(Access::state(*next)));
         batch.push_back(*next);
       }
-      if (!batch.empty()) add_from_batch(layout, batch, threshold(candidates.size()));
+      if (!batch.empty())
+        add_from_batch(layout, batch, threshold(candidates.size()) + candidates_.screening_cost());
     }
   }
 

@@ -7,6 +7,7 @@
 #include <evidence/additive/detail/sizes.hpp>
 #include <evidence/additive/detail/state.hpp>
 #include <evidence/additive/formula.hpp>
+#include <evidence/statistics/detail/outsized_rows.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -99,6 +100,25 @@ AdditiveState<Real> state_of(const TermFit<Real>& fit, const AdditiveOptions& op
   return state;
 }
 
+/// A few outsized targets can make the rounding of all larger than the noise of the others. This is
+/// that rounding's share of the noise found or, if none was, of a typical target's distance from
+/// the median.
+template <class Real>
+Real hidden_noise(const TermFit<Real>& fit, const Sample<Real>& sample,
+                  const AdditiveState<Real>& state) {
+  const MisfitCost<Real>& cost = fit.problem.cost;
+  if (state.termination != Termination::no_noise)
+    return cost.floor / (fit.point.misfit + cost.floor);
+  Vector<Real> sorted = sample.t;
+  Real* median = sorted.data() + sorted.size() / 2;
+  std::nth_element(sorted.data(), median, sorted.data() + sorted.size());
+  const Vector<Real> distances = tabulate(sample.rows(), [&](Index i) {
+    return std::abs(sample.t(i) - *median) * std::sqrt(sample.precisions(i));
+  });
+  return std::sqrt(cost.floor / cost.freedom) / fit.sums.target_scale /
+         typical_size(distances, sample.rows());
+}
+
 /// The first rows that lie over five scales from the mean. Student's t gives them little weight.
 template <class Real>
 std::vector<Index> discounted_rows(const AdditiveState<Real>& state, const Table<Real>& table) {
@@ -189,6 +209,9 @@ AdditiveState<Real> fit_table(const Table<Real>& table,
   if (learns_noise && !learnt) fit = fitter.fit(fit.layout, table, Effort::full, &fit);
   AdditiveState<Real> state = learnt ? std::move(*learnt) : state_of(fit, options);
   state.notes = std::move(notes);
+  if (!learnt)
+    state.estimated_error =
+        std::max(state.estimated_error, hidden_noise(fit, survey.sample, state));
   if (fitter.progress.is_stopped()) state.termination = Termination::stopped;
   state.formula = formula_of(terms, options.inputs);
   state.iterations = fitter.progress.steps();

@@ -8,6 +8,7 @@
 #include <evidence/relevance/detail/groups.hpp>
 #include <evidence/relevance/detail/width_search.hpp>
 #include <evidence/relevance/model.hpp>
+#include <evidence/statistics/detail/outsized_rows.hpp>
 #include <evidence/statistics/sufficient_statistics.hpp>
 
 #include <type_traits>
@@ -49,24 +50,42 @@ Columns<Work<Scalar>> columns_from(const AnyBasis<Scalar>& basis,
 }
 
 template <class Scalar>
-RelevanceModel<Scalar> ard_model(const AnyBasis<Scalar>& basis,
+RelevanceState<Scalar> ard_state(const AnyBasis<Scalar>& basis,
                                  const Columns<Work<Scalar>>& columns,
                                  const RelevanceOptions& options) {
-  return Access::make<RelevanceModel<Scalar>>(
-      RelevanceState<Scalar>{basis, ArdFit<Work<Scalar>>(columns, options).run()});
+  return {basis, ArdFit<Work<Scalar>>(columns, options).run()};
+}
+
+/// The model, marked as inaccurate if it is exact only because outsized rows hide the others'
+/// noise.
+template <class Scalar>
+RelevanceModel<Scalar> checked_model(RelevanceState<Scalar> state, const RowSource<Scalar>& rows,
+                                     const RelevanceOptions& options) {
+  if (state.fit.termination == Termination::no_noise) {
+    const FrameOptions frame({options.intercept, options.standardize});
+    const auto data =
+        Decomposer<Work<Scalar>>(
+            summarise(rows, {1, Solver::careful, options.threads, options.memory_limit}), frame,
+            epsilon<Scalar>)
+            .run(false);
+    if (outsized_rows_hide_data(rows, data.value(), frame)) state.fit.estimated_error = 1;
+  }
+  return Access::make<RelevanceModel<Scalar>>(std::move(state));
 }
 
 template <class Scalar>
 RelevanceModel<Scalar> fit_ard_model(const RowSource<Scalar>& rows,
                                      const RelevanceRequest<Scalar>& request) {
-  return ard_model(rows.basis(), columns_from(rows, request), request.options);
+  return checked_model(ard_state(rows.basis(), columns_from(rows, request), request.options), rows,
+                       request.options);
 }
 
 template <class Scalar>
 RelevanceModel<Scalar> fit_ard_model(const AnyBasis<Scalar>& basis,
                                      const SufficientStatistics<Scalar>& statistics,
                                      const RelevanceRequest<Scalar>& request) {
-  return ard_model(basis, columns_from(basis, statistics, request), request.options);
+  return Access::make<RelevanceModel<Scalar>>(
+      ard_state(basis, columns_from(basis, statistics, request), request.options));
 }
 
 template <class Scalar>
@@ -74,8 +93,9 @@ RelevanceModel<Scalar> fit_groups_model(const RowSource<Scalar>& rows,
                                         const std::vector<Group>& groups,
                                         const RelevanceRequest<Scalar>& request) {
   const std::vector<Group> complete = complete_groups(groups, rows.basis().size());
-  return Access::make<RelevanceModel<Scalar>>(
-      group_state(rows.basis(), columns_from(rows, request), complete, request.options));
+  return checked_model(
+      group_state(rows.basis(), columns_from(rows, request), complete, request.options), rows,
+      request.options);
 }
 
 template <class Scalar>

@@ -47,6 +47,20 @@ class ResidualChecks {
     is_correlated_ = excess > 0.3 && excess * std::sqrt(freedom_) > 3.5;
   }
 
+  double correlation_with(const Key& key) const {
+    double mean = 0;
+    for (std::size_t i = 0; i < residuals_.size(); ++i) mean += key(i) / rows_;
+    double product = 0;
+    double key_norm = 0;
+    double norm = 0;
+    for (std::size_t i = 0; i < residuals_.size(); ++i) {
+      product += (key(i) - mean) * residuals_[i];
+      key_norm = std::hypot(key_norm, key(i) - mean);
+      norm = std::hypot(norm, residuals_[i]);
+    }
+    return product == 0 ? 0 : product / key_norm / norm;
+  }
+
   /// Levene's test on the quarters of the rows by `key`, as one of `tests` such tests. Its
   /// statistic is chi-squared with 3 degrees of freedom, which exceeds 16.3 once in 1,000.
   void check_spread(const Subject& subject, const Key& key, double tests) {

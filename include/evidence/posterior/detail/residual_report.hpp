@@ -64,9 +64,11 @@ ResidualChecks check_residuals(const HeldOutRows<Real>& held, const View<Scalar>
         x.cols == 1 ? Subject{"the input", 0} : Subject::of_input(j),
         [&](std::size_t i) { return static_cast<double>(x(rows[i], j)); }, tests);
   }
-  checks.check_spread(
-      {"the fitted value"},
-      [&](std::size_t i) { return static_cast<double>(held.fitted(rows[i])); }, tests);
+  // Where a fitted value is mostly its own row's noise, as in a wide fit with little signal, the
+  // extreme ones have large residuals under any noise.
+  const auto fitted = [&](std::size_t i) { return static_cast<double>(held.fitted(rows[i])); };
+  if (checks.correlation_with(fitted) < 0.5)
+    checks.check_spread({"the fitted value"}, fitted, tests);
   if (!sorted) {
     checks.check_spread(
         {"the row number"}, [](std::size_t i) { return static_cast<double>(i); }, tests);
