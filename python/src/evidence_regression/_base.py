@@ -1,0 +1,302 @@
+"""What the four estimators share: predictions, results, files and pickles."""
+
+import json
+from collections.abc import Callable
+from os import PathLike
+from typing import Any, Literal, Self, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import validate_data
+
+from . import _arrays, _core, _parameters
+from ._arrays import Array, Matrix
+from ._fitted import Fitted, warn_of
+from ._prediction import Prediction
+
+RandomState = int | np.random.RandomState | np.random.Generator | None
+
+
+class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """Results are properties, so a fit pays only for those that are read."""
+
+    threads: int
+    memory_limit: int | None
+    n_features_in_: int
+    _fitted: Fitted
+    _needs_dense_rows = False
+
+    def fit(
+        self,
+        X: Matrix,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        sample_precision: ArrayLike | None = None,
+    ) -> Self:
+        """Fit the model, with the precisions of highest evidence.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+        y : array of shape (n_samples,)
+            `EvidenceRegressor` also takes (n_samples, n_targets).
+        sample_weight : array of shape (n_samples,), optional
+            Counts: a weight of 3 equals three copies of the row, and 0 drops it.
+        sample_precision : array of shape (n_samples,), optional
+            In place of counts: the row's noise variance is divided by this.
+
+        Raises
+        ------
+        ValueError
+            For bad input. The estimator then stays as it was.
+
+        Warns
+        -----
+        EvidenceWarning
+            If there is something to know of the fit, such as that it found no signal.
+        """
+        fitted = self._fit(X, y, sample_weight, sample_precision)
+        warn_of(fitted.models())
+        fitted.target_names = target_names(y)
+        self._keep(fitted, fitted.models()[0].input_size(), _arrays.column_names(X))
+        return self
+
+    @overload
+    def predict(
+        self,
+        X: Matrix,
+        return_std: Literal[False] = False,
+        *,
+        sample_precision: ArrayLike | None = None,
+    ) -> Array: ...
+
+    @overload
+    def predict(
+        self, X: Matrix, return_std: Literal[True], *, sample_precision: ArrayLike | None = None
+    ) -> tuple[Array, Array]: ...
+
+    def predict(
+        self, X: Matrix, return_std: bool = False, *, sample_precision: ArrayLike | None = None
+    ) -> Array | tuple[Array, Array]:
+        """The mean at each row and, with `return_std`, the deviation of a new target there.
+
+        The deviation includes the noise, whose variance `sample_precision` divides.
+        """
+        if return_std:
+            prediction = self.predict_distribution(X, sample_precision=sample_precision)
+            return prediction.mean, prediction.std
+        state, X = self._state(), self._new_rows(X)
+        means = np.empty((X.shape[0], len(state.models())))
+        for rows, block in _arrays.blocks(X, self._needs_dense_rows):
+            for target, model in enumerate(state.models()):
+                means[rows, target] = self._mean(model, block)
+        return means if state.has_target_axis else means[:, 0]
+
+    def predict_interval(
+        self, X: Matrix, level: float = 0.95, *, sample_precision: ArrayLike | None = None
+    ) -> tuple[Array, Array]:
+        """The lower and upper ends of intervals that hold a new target with probability `level`."""
+        return self.predict_distribution(X, sample_precision=sample_precision).interval(level)
+
+    def predict_distribution(
+        self, X: Matrix, *, sample_precision: ArrayLike | None = None
+    ) -> Prediction:
+        """The distribution at each row: its moments, intervals, log densities and cdf."""
+        return self._distribution_of(self._new_rows(X), self._distribution, sample_precision)
+
+    def log_density(
+        self, X: Matrix, y: ArrayLike, *, sample_precision: ArrayLike | None = None
+    ) -> Array:
+        """ln p(y | x) for each row. On held-out rows its mean scores means and intervals alike."""
+        return self.predict_distribution(X, sample_precision=sample_precision).log_density(y)
+
+    def sample_y(self, X: Matrix, n_samples: int = 1, random_state: RandomState = 0) -> Array:
+        """Functions drawn from the posterior, without noise, at the fitted precisions.
+
+        The shape is (rows, n_samples), or (rows, n_targets, n_samples) for several targets.
+        """
+        state = self._state()
+        x = _arrays.as_doubles(self._new_rows(X), self._needs_dense_rows)
+        count = _parameters.whole("n_samples", n_samples, 1)
+        is_generator = isinstance(random_state, np.random.Generator)
+        source: Any = random_state if is_generator else check_random_state(random_state)
+        draws: list[Array] = [
+            model.draw(x, count, int.from_bytes(source.bytes(8))) for model in state.models()
+        ]
+        return np.stack(draws, axis=1) if state.has_target_axis else draws[0]
+
+    def summary(self) -> str:
+        """The library's report of the fit, with its warnings."""
+        state = self._state()
+        reports: list[str] = [model.summary() for model in state.models()]
+        if len(reports) == 1:
+            return reports[0]
+        names = state.target_names or range(len(reports))
+        return "\n".join(
+            f"target {name}\n{text}" for name, text in zip(names, reports, strict=True)
+        )
+
+    def save(self, path: str | PathLike[str], *, target: int | None = None) -> None:
+        """Write a file that `load`, the C++ library and the command all read.
+
+        A file holds one model, so with several targets give the number of one. If writing fails,
+        a file that was there stays whole.
+        """
+        state = self._state()
+        last = len(state.models()) - 1
+        if target is None and last > 0:
+            raise ValueError(f"a file holds one model: give target, from 0 to {last}, or pickle")
+        target = _parameters.whole("target", target or 0, 0, last)
+        metadata = dict(state.metadata)
+        if hasattr(self, "feature_names_in_") and "command" not in metadata:
+            metadata["command"] = {"inputs": [{"name": name} for name in self.feature_names_in_]}
+            if state.target_names:
+                metadata["command"]["target"] = state.target_names[target]
+        parameters = self.get_params()
+        del parameters["threads"], parameters["memory_limit"]  # These belong to a machine.
+        metadata["python"] = {"parameters": parameters, "settings": state.settings}
+        text = json.dumps(metadata, default=lambda array: np.asarray(array).tolist())
+        _core.save(path, state.models()[target], text)
+
+    @property
+    def intercept_(self) -> Any:
+        """The intercept, or an array with one for each target."""
+        return self._each(lambda model: model.intercept())
+
+    @property
+    def intercept_std_(self) -> Any:
+        """Its posterior standard deviation."""
+        return self._each(lambda model: model.intercept_stddev())
+
+    @property
+    def noise_precision_(self) -> Any:
+        """One over the noise's variance: the library's beta, and scikit-learn's `alpha_`."""
+        return self._each(lambda model: model.beta())
+
+    @property
+    def log_evidence_(self) -> Any:
+        """The log marginal likelihood at the fitted precisions, with every constant."""
+        return self._each(lambda model: model.log_evidence())
+
+    @property
+    def effective_parameters_(self) -> Any:
+        """How many weights the data determine: the library's gamma."""
+        return self._each(lambda model: model.gamma())
+
+    @property
+    def termination_(self) -> Any:
+        """How the search ended: "converged", "no_signal", "no_noise" or "iteration_limit"."""
+        return self._each(lambda model: model.termination())
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_fitted" in vars(self)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(vars(self))
+        if "_fitted" in state:
+            state["_fitted"] = self._fitted.to_plain()
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A parameter that is newer than the pickle takes its default.
+        self.__dict__.update(type(self).__init__.__kwdefaults__ or {}, **state)
+        if "_fitted" in state:
+            self._fitted = Fitted.from_plain(state["_fitted"])
+
+    def _fit(
+        self, X: Matrix, y: ArrayLike, counts: ArrayLike | None, precisions: ArrayLike | None
+    ) -> Fitted:
+        raise NotImplementedError
+
+    def _mean(self, model: "_core._Model", x: Any) -> Array:
+        return model.predict_mean(x)
+
+    def _distribution(self, model: Any, x: Any, precisions: Array | None) -> _core.Prediction:
+        prediction: _core.Prediction = model.predict(x, precisions)
+        return prediction
+
+    def _distribution_of(
+        self,
+        X: Matrix,
+        predict: Callable[[Any, Any, Array | None], _core.Prediction],
+        sample_precision: ArrayLike | None = None,
+    ) -> Prediction:
+        state, count = self._state(), X.shape[0]
+        models = state.models()
+        precisions = _arrays.checked_row_values(sample_precision, count, "sample_precision")
+        parts = [
+            (rows, [predict(model, block, _arrays.rows_of(precisions, rows)) for model in models])
+            for rows, block in _arrays.blocks(X, self._needs_dense_rows)
+        ]
+        return Prediction(parts, (count, len(models)) if state.has_target_axis else (count,))
+
+    def _limits(self) -> tuple[int, int]:
+        return _parameters.limits(self.threads, self.memory_limit)
+
+    def _keep(self, fitted: Fitted, columns: int, names: list[str] | None) -> None:
+        self._fitted = fitted
+        self.n_features_in_ = columns
+        self.__dict__.pop("feature_names_in_", None)
+        if names is not None:
+            self.feature_names_in_ = np.array(names, dtype=object)
+
+    def _state(self) -> Fitted:
+        if "_fitted" not in vars(self):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call fit first")
+        return self._fitted
+
+    def _each(self, result: Callable[[Any], Any]) -> Any:
+        state = self._state()
+        results = [result(model) for model in state.models()]
+        return np.array(results) if state.has_target_axis else results[0]
+
+    def _new_rows(self, X: Matrix) -> Matrix:
+        """X, checked against the fitted columns."""
+        self._state()
+        if type(X) is np.ndarray and X.shape[1:] == (self.n_features_in_,):
+            if not hasattr(self, "feature_names_in_"):
+                return _arrays.checked_inputs(X)
+        elif not hasattr(X, "columns"):
+            X = _arrays.checked_inputs(X)
+        self._require_columns(X)
+        return _arrays.checked_inputs(X)
+
+    def _require_columns(self, X: Matrix) -> None:
+        validate_data(self, X, reset=False, skip_check_array=True)
+
+
+class LinearRegressor(Regressor):
+    """A regressor whose weights have a Gaussian posterior to show."""
+
+    @property
+    def coef_(self) -> Array:
+        """The weights' posterior means, in the units of X, with a row for each of several targets.
+
+        They are those of the basis functions for a relevance vector machine, and for a loaded model
+        that has a basis.
+        """
+        return np.asarray(self._each(lambda model: model.weights()))
+
+    @property
+    def coef_std_(self) -> Array:
+        """Their posterior standard deviations."""
+        return np.asarray(self._each(lambda model: model.weight_stddevs()))
+
+    @property
+    def coef_covariance_(self) -> Array:
+        """Their posterior covariance: scikit-learn's `sigma_`."""
+        return np.asarray(self._each(lambda model: model.weight_covariance()))
+
+
+def target_names(y: object) -> list[str] | None:
+    name = getattr(y, "name", None)
+    return _arrays.column_names(y) or ([name] if isinstance(name, str) else None)

@@ -1,0 +1,85 @@
+"""What a fit leaves behind, and its form in a pickle."""
+
+import inspect
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from . import _core
+
+
+class EvidenceWarning(UserWarning):
+    """Something that the reader of a fit should know, with what to try."""
+
+
+# The library's words for what has another name here.
+_HINTS = {
+    "hold beta": "The parameter noise_precision holds beta.",
+    "careful solver": 'In EvidenceRegressor that is solver="careful".',
+    "exact predictive": "For that, set exact=True.",
+}
+_PACKAGE = Path(__file__).parent
+_PICKLE_VERSION = 1
+
+
+def warn_of(models: Sequence["_core._Model"]) -> None:
+    for target, model in enumerate(models):
+        for text in model.warnings():
+            hints = [hint for words, hint in _HINTS.items() if words in text]
+            subject = [f"Target {target}:"] if len(models) > 1 else []
+            warnings.warn(" ".join([*subject, text, *hints]), EvidenceWarning, _caller_level())
+
+
+def _caller_level() -> int:
+    """The `stacklevel` at which a warning of this function's caller names the user's own line."""
+    level, frame = 0, inspect.currentframe()
+    while frame is not None and Path(frame.f_code.co_filename).parent == _PACKAGE:
+        level, frame = level + 1, frame.f_back
+    return level
+
+
+@dataclass
+class Fitted:
+    """A model for each target, or the statistics from which they are made when first needed."""
+
+    solved: list[Any] | None
+    #: The threads and the bytes that the models may use.
+    limits: tuple[int, int]
+    #: Whether y was a matrix, so that results have an axis for the targets.
+    has_target_axis: bool = False
+    target_names: list[str] | None = None
+    #: That of the file that the model came from.
+    metadata: dict[str, Any] = field(default_factory=dict)
+    #: The arguments of `_core.FitOptions` before the limits, if `partial_fit` can go on.
+    settings: tuple[bool, bool, float | None, float | None, str] | None = None
+    statistics: _core.Statistics | None = None
+
+    def models(self) -> list[Any]:
+        if self.solved is not None:
+            return self.solved
+        assert self.statistics is not None and self.settings is not None
+        models = self.statistics.copy().fit(_core.FitOptions(*self.settings, *self.limits))
+        warn_of(models)
+        self.solved = models
+        return models
+
+    def to_plain(self) -> dict[str, Any]:
+        """Built-in types alone, with each model as the text of its file."""
+        return {
+            **vars(self),
+            "version": _PICKLE_VERSION,
+            "solved": self.solved and [_core.dumps(model) for model in self.solved],
+            "statistics": self.statistics and _core.dumps(self.statistics),
+        }
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> "Fitted":
+        values = dict(plain)
+        if values.pop("version") > _PICKLE_VERSION:
+            raise ValueError("this pickle is from a later release of evidence-regression")
+        limits, texts, statistics = values["limits"], values["solved"], values["statistics"]
+        values["solved"] = texts and [_core.loads(text, *limits) for text in texts]
+        values["statistics"] = statistics and _core.loads(statistics, *limits)
+        return cls(**values)
