@@ -103,6 +103,10 @@ def test_errors_name_the_column(model, table):
             model.predict(X.assign(**{name: value}))
     with pytest.raises(ValueError, match="site"):
         er.AdditiveRegressor("smooth(site)").fit(X, y)
+    with pytest.raises(ValueError, match="0 sample"):
+        model.predict(X[:0])
+    with pytest.raises(ValueError, match="'site' has text"):
+        er.EvidenceRegressor().fit(X[["age", "site"]], y)
     with pytest.raises(ValueError, match="more than one column named 'age'"):
         model.fit(X[["age", "age"]], y)
 

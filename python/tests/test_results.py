@@ -32,6 +32,7 @@ def test_the_posterior_and_the_evidence(kind, linear, rng):
     prediction = model.predict_distribution(X, sample_precision=4)
     assert_allclose(prediction.latent_std**2, latent, rtol=1e-6)
     assert_allclose(prediction.std, normal.std())
+    assert_allclose(prediction.cdf(5), normal.cdf(5), atol=1e-8)
     assert_allclose(prediction.cdf(y), normal.cdf(y), atol=1e-8)
     assert_allclose(model.log_density(X, y, sample_precision=4), normal.logpdf(y), atol=1e-6)
     assert_allclose(model.predict_interval(X, 0.8, sample_precision=4), normal.interval(0.8))
@@ -140,8 +141,11 @@ def test_partial_fit_equals_one_fit(first_call, weights, settings, ends, rng):
 
 def test_a_stream_survives_a_bad_batch(linear):
     X, y = linear
-    model = er.EvidenceRegressor().partial_fit(X[:1], y[:1]).partial_fit(X[1:50], y[1:50])
-    before = model.coef_
+    model = er.EvidenceRegressor().partial_fit(X[:1], y[:1])
+    with pytest.raises(ValueError, match="the rows so far give no model"):
+        model.predict(X)
+    before = model.partial_fit(X[1:50], y[1:50]).coef_
+    model.partial_fit(X, -y, sample_weight=0)
     with pytest.raises(ValueError, match="NaN"):
         model.partial_fit(X * [1, 1, np.nan, 1, 1, 1], y)
     with pytest.raises(ValueError, match="y has 2 columns, but had 1"):

@@ -43,6 +43,19 @@ def _refuse_masked(values: object, name: str) -> None:
         raise ValueError(f"{name} has masked entries: drop their rows, or fill them in")
 
 
+def _refuse_text(X: Matrix) -> None:
+    if not is_pandas(X, "DataFrame"):
+        return
+    for name, column in X.items():
+        if column.dtype.kind == "O":
+            try:
+                column.astype(np.float64)
+            except ValueError as error:
+                raise ValueError(
+                    f"the column {name!r} has text: encode it, or use AdditiveRegressor"
+                ) from error
+
+
 def checked_inputs(X: Matrix, least_rows: int = 1) -> Matrix:
     """An array of float64 or float32, or a sparse matrix in canonical CSR or CSC form."""
     dtypes = _dtypes(X)
@@ -53,6 +66,7 @@ def checked_inputs(X: Matrix, least_rows: int = 1) -> Matrix:
         _refuse_masked(X, "X")
         if any(getattr(dtype, "kind", "") in ("M", "m") for dtype in dtypes):
             raise ValueError("X has dates or durations: make them numbers, such as days")
+        _refuse_text(X)
         X = check_array(
             X,
             accept_sparse=("csr", "csc"),
@@ -114,18 +128,21 @@ def checked_row_values(values: ArrayLike | None, rows: int, name: str) -> Array 
             f"{name} must be finite and at least 0, "
             f"but row {wrong[0]} (counted from 0) has {each[wrong[0]]}"
         )
-    if not each.any():
-        raise ValueError(f"{name} is zero in every row")
     return each
 
 
-def checked_weights(counts: ArrayLike | None, precisions: ArrayLike | None, rows: int) -> Weights:
+def checked_weights(
+    counts: ArrayLike | None, precisions: ArrayLike | None, rows: int, may_drop_all: bool = False
+) -> Weights:
     if counts is not None and precisions is not None:
         raise ValueError("give sample_weight or sample_precision, but not both")
-    return (
+    weights = (
         checked_row_values(counts, rows, "sample_weight"),
         checked_row_values(precisions, rows, "sample_precision"),
     )
+    if not may_drop_all and any(given is not None and not given.any() for given in weights):
+        raise ValueError("every row's weight is zero")
+    return weights
 
 
 def column_names(X: Matrix) -> list[str] | None:

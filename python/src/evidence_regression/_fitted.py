@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from sklearn.exceptions import NotFittedError
+
 from . import _core
 
 
@@ -60,7 +62,10 @@ class Fitted:
         if self.solved is not None:
             return self.solved
         assert self.statistics is not None and self.settings is not None
-        models = self.statistics.copy().fit(_core.FitOptions(*self.settings, *self.limits))
+        try:
+            models = self.statistics.copy().fit(_core.FitOptions(*self.settings, *self.limits))
+        except ValueError as error:
+            raise NotFittedError(f"the rows so far give no model: {error}") from error
         warn_of(models)
         self.solved = models
         return models

@@ -71,7 +71,7 @@ def _codes(values: Sequence[Any], described: Input) -> Array:
     by_name = {level: code for code, level in enumerate(described.levels)}
     by_value = {_as_number(level): code for level, code in by_name.items()}
     is_number = [isinstance(value, Real | np.bool_) for value in values]
-    if all(is_number) and set(by_value) == {None}:
+    if values and all(is_number) and set(by_value) == {None}:
         raise ValueError(
             f"the column {described.name!r} has numbers, "
             f"but its fitted levels are text, such as {described.levels[0]!r}"

@@ -85,7 +85,9 @@ class EvidenceRegressor(LinearRegressor):
         is_first = not self.__sklearn_is_fitted__()
         x = _arrays.checked_inputs(X) if is_first else self._new_rows(X)
         t = _arrays.checked_targets(y, x.shape[0], several=True)
-        counts, precisions = _arrays.checked_weights(sample_weight, sample_precision, len(t))
+        counts, precisions = _arrays.checked_weights(
+            sample_weight, sample_precision, len(t), may_drop_all=True
+        )
 
         columns = _arrays.as_columns(t)
         added = _core.Statistics(x.shape[1], columns.shape[1], options)

@@ -55,11 +55,13 @@ class Prediction:
         return self._gather(lambda part, place: part.log_density(t[place]))
 
     def cdf(self, y: ArrayLike) -> Array:
-        """The probability of a new target no greater than each row's y."""
+        """The probability of a new target no greater than y: one number, or one for each row."""
         t = self._targets(y)
         return self._gather(lambda part, place: part.cdf(t[place]))
 
     def _targets(self, y: ArrayLike) -> Array:
+        if np.isscalar(y):
+            y = np.full(self._shape, y)
         t = as_columns(checked_targets(y, self._shape[0], several=True))
         if t.size != np.prod(self._shape):
             raise ValueError(f"y has {t.shape[1]} columns, but must have the shape {self._shape}")
