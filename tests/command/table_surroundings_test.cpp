@@ -92,8 +92,9 @@ TEST_CASE("A shared sign is a unit, and TRUE is 1", "[table]") {
 }
 
 TEST_CASE("No advice is given that cannot work", "[table]") {
-  for (const std::string& text : {file("category.csv"), std::string("x,site,y\n1,2024-01-31,2\n"),
-                                  std::string("x,site,y\n1,31/01/2024,2\n")}) {
+  for (const std::string& text :
+       {file("category.csv"), std::string("x,site,y\n1,2024-01-31,2\n"),
+        std::string("x,site,y\n1,31/01/2024,2\n"), std::string("x,site,y\n1,M,2\n2,F,3\n")}) {
     CHECK_THROWS_WITH(read(text, "y", {}, {"x", "site"}),
                       ContainsSubstring("--terms") && !ContainsSubstring("--drop-missing"));
   }

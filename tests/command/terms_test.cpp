@@ -1,6 +1,8 @@
 #include "command_support.hpp"
 #include "support/shared_data.hpp"
 
+#include <csignal>
+
 namespace command_terms_test {
 
 using namespace command_support;
@@ -117,6 +119,24 @@ TEST_CASE("A long table of levels gives the fit of its counted rows, even from a
     check_close(folder.json("fit " + source + options)["log_evidence"], expected);
     check_close(rows_of(folder.run("predict m.json short.csv").out).back()[0], 4.5, 1e-3);
   }
+}
+
+TEST_CASE("Ctrl-C reports the fit so far, and writes no file", "[command]") {
+  const Folder folder;
+  folder.write("m.json", "old");
+  const std::string rows = wave(1000, "");
+  std::string table = "x,y";
+  for (int copy = 0; copy < 400; ++copy) table.append(rows, 0, rows.size() - 1);
+  folder.write("long.csv", table);
+  // The pipe takes its last rows only once the fit has begun, and ends only after the signal.
+  const auto before = std::signal(SIGINT, SIG_DFL);
+  const Outcome outcome = folder.shell(
+      "{ cat long.csv; kill -INT $(cat pid); } | sh -c 'echo $$ > pid; exec \"$0\" \"$@\"' "
+      "'" EVIDENCE_COMMAND "' fit - --target y --auto --save m.json");
+  std::signal(SIGINT, before);
+  CHECK(outcome.status == 130);
+  CHECK_THAT(outcome.out, ContainsSubstring("stopped"));
+  CHECK(folder.read("m.json") == "old");
 }
 
 TEST_CASE("compare ranks terms beside bases, and only what is comparable", "[command]") {

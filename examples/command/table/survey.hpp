@@ -69,17 +69,19 @@ inline Column survey_column(const Rows& rows, std::size_t field, std::string hea
       continue;
     }
     ++numbers;
+    if (text == "0" || text == "1") ++flags;
     if (kind == CellKind::number) signs.insert(split_sign(text, unsigned_text));
   }
   if (signs.size() == 1) column.sign = *signs.begin();
-  column.has_values = !signs.empty() || dates > 0 || flags > 0;
 
   // It takes three words to a number to make a column text. Short of that, each word is an error.
   if (dates > 0 && (words > 0 ? 2 * dates > words + numbers : dates == numbers)) {
     column.kind = ColumnKind::dates;
+  } else if (words > 0 && flags == words + numbers) {
+    column.kind = ColumnKind::flags;
   } else if (words > 0 && words >= 3 * numbers) {
-    column.kind = flags == words + numbers ? ColumnKind::flags : ColumnKind::text;
-    column.is_identifier = column.kind == ColumnKind::text && is_distinct(rows, field);
+    column.kind = ColumnKind::text;
+    column.is_identifier = is_distinct(rows, field);
   } else if (numbers > 0) {
     const bool is_counter = is_counter_name(heading) && counts_rows(rows, field);
     column.kind = is_counter ? ColumnKind::row_labels : ColumnKind::numbers;
@@ -90,6 +92,8 @@ inline Column survey_column(const Rows& rows, std::size_t field, std::string hea
                           });
     column.is_identifier = column.is_numbering && is_distinct(rows, field);
   }
+  column.has_values =
+      !signs.empty() || column.kind == ColumnKind::dates || column.kind == ColumnKind::flags;
   column.heading = std::move(heading);
   return column;
 }

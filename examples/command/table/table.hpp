@@ -18,7 +18,7 @@ struct Column {
   ColumnKind kind = ColumnKind::empty;
   std::string example;         ///< the first word in it
   std::string sign;            ///< such as % or $, if all its numbers have that one
-  bool has_values = false;     ///< whether any cell is a number, a date or a flag
+  bool has_values = false;     ///< whether it has dates, flags or any number
   bool is_numbering = false;   ///< whether it has whole numbers under a name such as "patient_id"
   bool is_identifier = false;  ///< whether it is text or a numbering that hardly ever repeats
 };
