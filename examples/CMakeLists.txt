@@ -23,6 +23,11 @@ foreach(source IN LISTS examples)
   target_link_libraries(${target} PRIVATE evidence_program
     $<TARGET_NAME_IF_EXISTS:nlohmann_json::nlohmann_json>)
   evidence_optimise(${target})
+  # Additive models are the slowest part to compile, so their examples share the command's library.
+  file(STRINGS ${source} additive_calls REGEX "fit_additive")
+  if(additive_calls)
+    target_link_libraries(${target} PRIVATE evidence::compiled)
+  endif()
   if(folder STREQUAL "mpi")
     target_link_libraries(${target} PRIVATE MPI::MPI_CXX)
   endif()
