@@ -104,6 +104,17 @@ TEST_CASE("Threads and instruction sets give one additive model", "[additive]") 
   });
 }
 
+TEST_CASE("The number of threads changes no bit of a layout", "[additive]") {
+  const MatrixXd x = Random(1).normal(45'000, 6);
+  ev::AdditiveOptions options;
+  const auto columns = [&](int threads) {
+    options.threads = threads;
+    return ev::lay_out({ev::smooth(0), ev::linear({1, 2, 3, 4, 5})}, x, options)
+        .evaluate(new_rows());
+  };
+  CHECK(relative_error(columns(2), columns(1)) == 0);
+}
+
 TEST_CASE("Streams and shards of a layout give the additive model of the rows", "[additive]") {
   const Problem table = mixed_table(8, 120);
   const std::string formula =

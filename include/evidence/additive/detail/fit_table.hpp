@@ -46,7 +46,8 @@ std::vector<Term> choose_terms(const Table<Real>& table, TermFitter<Real>& fitte
                   {},
                   {},
                   most_columns<Real>(options),
-                  rows_to_sample<Real>(options, false)};
+                  rows_to_sample<Real>(options, false),
+                  options.threads};
   for (Index j = 0; j < plan.inputs; ++j) {
     plan.used.push_back(j);
     if (item(options.inputs, j).kind == InputKind::category) plan.factor_sets.push_back({j});

@@ -100,7 +100,8 @@ SurveyPlan plan_for(const std::vector<Term>& terms, const AdditiveOptions& optio
           {used.begin(), used.end()},
           {factor_sets.begin(), factor_sets.end()},
           most_columns<Real>(options),
-          sample_rows};
+          sample_rows,
+          options.threads};
 }
 
 /// The size that a margin starts from. A product's margins are small, since their sizes multiply.

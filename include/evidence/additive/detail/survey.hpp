@@ -34,6 +34,7 @@ struct SurveyPlan {
   std::vector<std::vector<Index>> factor_sets;
   Index most_cells = 0;
   Index sample_rows = 0;
+  int threads = 1;
 };
 
 /// All that laying out terms needs to know of a table, from two passes in bounded memory. Nothing
@@ -124,76 +125,107 @@ class Survey {
     }
   }
 
+  Index threads_for_rows(const Batch<Real>& batch) const {
+    constexpr Index operations_per_value = 30;  // in those of a dense product
+    return threads_for(plan_.threads, static_cast<double>(operations_per_value * batch.rows() *
+                                                          count_of(plan_.used)));
+  }
+
+  /// Threads take the columns in turn, and the last one counts the rows too.
   void find_ranges(const Batch<Real>& batch) {
-    for_each_block(batch.rows(), block_rows, 0, 1, [&](Index first, Index size) {
-      for (Index j = 0; j <= inputs(); ++j) {
-        const View<Real> values = batch.column(j);
-        Real lowest = column(j).lowest;
-        Real highest = column(j).highest;
-        bool is_finite = true;
-        for (Index i = first; i < first + size; ++i) {
-          is_finite &= std::isfinite(values(i, 0));
-          if (batch.is_weighted() && batch.count(i) == 0) continue;
-          lowest = std::min(lowest, values(i, 0));
-          highest = std::max(highest, values(i, 0));
-        }
-        if (!is_finite)
-          require_finite(j < inputs() ? "X" : "t", j < inputs() ? batch.x : batch.t, batch.first);
-        item(columns_, j) = {lowest, highest};
-      }
+    const Index threads = std::min(threads_for_rows(batch), inputs() + 2);
+    in_parallel(threads, [&](Index part) {
+      for_each_block(batch.rows(), 4 * block_rows, 0, 1, [&](Index first, Index size) {
+        for (Index j = part; j <= inputs(); j += threads) widen_range(batch, j, first, size);
+      });
+      if (part == threads - 1) count_rows(batch);
     });
-    Real hashes = 0;
-    Real copies = 0;
-    for (Index i = 0; i < batch.rows(); ++i) {
-      rows += batch.count(i) > 0 ? 1 : 0;
-      copies += batch.count(i);
-      hashes += batch.count(i) * fingerprint_of(static_cast<double>(batch.t(i, 0)));
-    }
-    count += copies;
-    fingerprint += hashes;
     for (auto& [factors, found] : cells_) add_cells(batch, factors, found);
   }
 
-  /// Sums each column's place within its range, and that squared, and hashes the places.
+  void widen_range(const Batch<Real>& batch, Index j, Index first, Index size) {
+    const View<Real> values = batch.column(j);
+    const bool is_weighted = batch.is_weighted();
+    Real lowest = column(j).lowest;
+    Real highest = column(j).highest;
+    bool is_finite = true;
+    for (Index i = first; i < first + size; ++i) {
+      is_finite &= std::isfinite(values(i, 0));
+      if (is_weighted && batch.count(i) == 0) continue;
+      lowest = std::min(lowest, values(i, 0));
+      highest = std::max(highest, values(i, 0));
+    }
+    if (!is_finite)
+      require_finite(j < inputs() ? "X" : "t", j < inputs() ? batch.x : batch.t, batch.first);
+    item(columns_, j) = {lowest, highest};
+  }
+
+  void count_rows(const Batch<Real>& batch) {
+    std::int64_t kept = 0;
+    Real hashes = 0;
+    Real copies = 0;
+    for (Index i = 0; i < batch.rows(); ++i) {
+      const Real own = batch.count(i);
+      kept += own > 0 ? 1 : 0;
+      copies += own;
+      hashes += own * fingerprint_of(static_cast<double>(batch.t(i, 0)));
+    }
+    rows += kept;
+    count += copies;
+    fingerprint += hashes;
+  }
+
+  /// Each block has sums of its own, so that the number of threads changes no bit.
   void find_moments(const Batch<Real>& batch, Sampler<Real>& sampler) {
-    std::array<std::uint64_t, block_rows> hashes{};
-    std::array<Real, block_rows> copies{};
-    std::vector<Real> key(1);
-    for_each_block(batch.rows(), block_rows, 0, 1, [&](Index first, Index size) {
-      hashes.fill(0);
-      for (Index i = 0; i < size; ++i) item(copies, i) = batch.count(first + i);
-      for (const Index j : plan_.used) {
-        ColumnSurvey<Real>& found = item(columns_, j);
-        const View<Real> values = batch.column(j).middle_rows(first, size);
-        const Real scale = is_constant(j) ? 0 : 1 / (found.highest - found.lowest);
-        const auto levels = cells_.find({j});
-        const bool is_factor = levels != cells_.end();
-        const Real lowest = found.lowest;
-        Real sum = 0;
-        Real squares = 0;
-        for (Index i = 0; i < size; ++i) {
-          if (item(copies, i) == 0) continue;
-          const Real place = (values(i, 0) - lowest) * scale;
-          sum += item(copies, i) * place;
-          squares += item(copies, i) * place * place;
-          // The steps are coarse beside rounding, and lie off any simple fraction of the range.
-          const auto step = static_cast<std::int64_t>(place * Real{65535.618} + Real{0.318});
-          if (!is_factor)
-            item(hashes, i) = stirred(item(hashes, i), static_cast<std::uint64_t>(step));
-        }
-        for (Index i = 0; i < size && is_factor; ++i) {
-          key[0] = values(i, 0);
-          const auto level = levels->second.find(key);
-          item(hashes, i) =
-              stirred(item(hashes, i), level != levels->second.end() ? level->second : 0);
-        }
-        found.mean += sum;
-        found.deviation += squares;
-      }
-      for (Index i = 0; i < size; ++i) {
-        if (item(copies, i) > 0) sampler.offer(stirred(item(hashes, i), 0), batch, first + i);
-      }
+    std::vector<std::uint64_t> hashes(static_cast<std::size_t>(batch.rows()));
+    Matrix<Real> sums(2 * count_of(plan_.used), (batch.rows() + block_rows - 1) / block_rows);
+    const Index threads = threads_for_rows(batch);
+    in_parallel(threads, [&](Index part) {
+      for_each_block(batch.rows(), block_rows, part, threads, [&](Index first, Index size) {
+        sum_and_hash(batch, first, size, &sums(0, first / block_rows), hashes.data() + first);
+      });
     });
+    for (Index k = 0; k < count_of(plan_.used); ++k) {
+      ColumnSurvey<Real>& found = item(columns_, item(plan_.used, k));
+      found.mean += sum_over(sums.cols(), [&](Index block) { return sums(2 * k, block); });
+      found.deviation += sum_over(sums.cols(), [&](Index block) { return sums(2 * k + 1, block); });
+    }
+    for (Index i = 0; i < batch.rows(); ++i) {
+      if (batch.count(i) > 0) sampler.offer(stirred(item(hashes, i), 0), batch, i);
+    }
+  }
+
+  /// Sums each used column's place within its range, and that squared, and hashes the places.
+  void sum_and_hash(const Batch<Real>& batch, Index first, Index size, Real* sums,
+                    std::uint64_t* hashes) const {
+    std::array<Real, block_rows> copies{};
+    for (Index i = 0; i < size; ++i) item(copies, i) = batch.count(first + i);
+    std::vector<Real> key(1);
+    for (const Index j : plan_.used) {
+      const View<Real> values = batch.column(j).middle_rows(first, size);
+      const Real lowest = column(j).lowest;
+      const Real scale = is_constant(j) ? 0 : 1 / (column(j).highest - lowest);
+      const auto levels = cells_.find({j});
+      const bool is_factor = levels != cells_.end();
+      Real sum = 0;
+      Real squares = 0;
+      for (Index i = 0; i < size; ++i) {
+        if (item(copies, i) == 0) continue;
+        const Real place = (values(i, 0) - lowest) * scale;
+        sum += item(copies, i) * place;
+        squares += item(copies, i) * place * place;
+        // The steps are coarse beside rounding, and lie off any simple fraction of the range.
+        const auto step = static_cast<std::int64_t>(place * Real{65535.618} + Real{0.318});
+        if (!is_factor) hashes[i] = stirred(hashes[i], static_cast<std::uint64_t>(step));
+      }
+      for (Index i = 0; i < size && is_factor; ++i) {
+        key[0] = values(i, 0);
+        const auto level = levels->second.find(key);
+        hashes[i] = stirred(hashes[i], level != levels->second.end() ? level->second : 0);
+      }
+      *sums++ = sum;
+      *sums++ = squares;
+    }
   }
 
   /// A sample that does not depend on the rows' order, though it does on the inputs' units.
