@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <random>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,17 @@ void use(const ev::RelevanceModel<double>& model) {
 void use(const ev::Model<double>& model) {
   predict(model);
   require(!std::isnan(ev::EvidenceMaximizer<double>(model.spectrum()).maximize().log_evidence()));
+}
+
+void use(const ev::AdditiveModel<double>& model) {
+  const Eigen::MatrixXd x =
+      Eigen::MatrixXd::Ones(2, static_cast<Eigen::Index>(model.inputs().size()));
+  std::ostringstream report;
+  report << model;
+  require(std::isfinite(model.predict(x).mean()(0)));
+  require(ev::draw_functions(model, x, 1, 0).rows() == 2);
+  for (std::size_t k = 0; k < model.terms().size(); ++k)
+    require(model.effect(static_cast<Eigen::Index>(k), x).size() == 2);
 }
 
 void use(ev::SufficientStatistics<double> statistics) {
@@ -94,6 +106,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     const Json document = ev::detail::json::parse(std::string(data, data + size));
     if (document.contains("scatter")) {
       load_and_use<ev::SufficientStatistics<double>>(document);
+    } else if (document.contains("terms")) {
+      load_and_use<ev::AdditiveModel<double>>(document);
     } else if (document.contains("covariance")) {
       load_and_use<ev::RelevanceModel<double>>(document);
     } else {
