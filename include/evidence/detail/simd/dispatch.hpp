@@ -4,7 +4,7 @@
 #include <type_traits>
 
 // A kernel is a struct with two static functions of the same arguments and effect:
-// `simd<Set>`, written in GCC vector types, and its twin `portable`, written in Eigen.
+// `simd<Set>`, written in GCC vector types, and its twin `portable`, written in Eigen's packets.
 // `run_kernel` compiles the first for each instruction set, whatever the compiler flags are.
 
 #if (defined(__x86_64__) || (defined(__aarch64__) && defined(__ARM_NEON))) && defined(__GNUC__) && \

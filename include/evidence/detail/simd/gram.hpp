@@ -2,33 +2,43 @@
 
 #include <evidence/detail/simd/lanes.hpp>
 #include <evidence/detail/simd/pack.hpp>
-#include <evidence/detail/tabulate.hpp>
+#include <evidence/detail/simd/packet.hpp>
 
 #include <algorithm>
+#include <array>
 
 namespace evidence::detail {
+
+/// A row of the portable kernel's tile. The members have names, as an array would need its loops
+/// unrolled to stay in registers.
+template <class P>
+struct ThreePackets {
+  P first;
+  P second;
+  P third;
+
+  void add_product(const ThreePackets& a, const P& factor) {
+    first.add_product(a.first, factor);
+    second.add_product(a.second, factor);
+    third.add_product(a.third, factor);
+  }
+};
 
 /// Adds B'B to the upper triangle of `gram`, a square of side `step` = padded(columns). What it
 /// leaves below the diagonal is unspecified. A float block is summed in float, and added in double.
 template <class T>
 struct GramKernel {
   static void portable(const Block<T>* block, T* room, Work<T>* gram, Index step) {
+    const Index rows = block->rows();
     const Index cols = block->cols();
     pack_columns(*block, room);
-    using Rows = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-    const auto add_to = [&](T* sum, Index sum_step) {
-      Eigen::Map<Matrix<T>, 0, Eigen::OuterStride<>>(sum, cols, cols,
-                                                     Eigen::OuterStride<>(sum_step))
-          .template selfadjointView<Eigen::Upper>()
-          .rankUpdate(Eigen::Map<const Rows>(room, cols, block->rows()));
-    };
-    if constexpr (std::is_same_v<T, Work<T>>) {
-      add_to(gram, step);
-    } else {
-      Vector<T> narrow = filled<T>(cols * cols, 0);
-      add_to(narrow.data(), cols);
-      for (Index j = 0; j < cols; ++j) {
-        for (Index i = 0; i <= j; ++i) gram[i + j * step] += narrow(i + j * cols);
+    // A band of columns stays in the second-level cache while all later columns pass by it.
+    constexpr Index band = 48;
+    for (Index first = 0; first < cols; first += band) {
+      for (Index j = first; j < cols; j += 3) {
+        for (Index i = first; i <= j && i < first + band; i += 3) {
+          add_tile({room, rows, cols, 1, rows}, i, j, gram, step);
+        }
       }
     }
   }
@@ -64,6 +74,37 @@ struct GramKernel {
     }
   }
 #endif
+
+ private:
+  /// The products of up to three columns from i on with up to three from j on.
+  static void add_tile(const View<T>& b, Index i, Index j, Work<T>* gram, Index step) {
+    using P = Packet<T>;
+    const auto three_from = [&](Index first) {
+      const auto column = [&](Index k) { return b.data + std::min(k, b.cols - 1) * b.col_step; };
+      return std::array<const T*, 3>{column(first), column(first + 1), column(first + 2)};
+    };
+    const std::array<const T*, 3> left = three_from(i);
+    const std::array<const T*, 3> right = three_from(j);
+    std::array<ThreePackets<P>, 3> sums;
+    const Index whole = b.rows - b.rows % P::size;
+    for (Index k = 0; k < whole; k += P::size) {
+      const ThreePackets<P> values{P::load(left[0] + k), P::load(left[1] + k),
+                                   P::load(left[2] + k)};
+      sums[0].add_product(values, P::load(right[0] + k));
+      sums[1].add_product(values, P::load(right[1] + k));
+      sums[2].add_product(values, P::load(right[2] + k));
+    }
+    const std::array<T, 9> totals{sums[0].first.sum(), sums[0].second.sum(), sums[0].third.sum(),
+                                  sums[1].first.sum(), sums[1].second.sum(), sums[1].third.sum(),
+                                  sums[2].first.sum(), sums[2].second.sum(), sums[2].third.sum()};
+    for (Index n = j; n < std::min(j + 3, b.cols); ++n) {
+      for (Index m = i; m < std::min(i + 3, b.cols); ++m) {
+        T total = totals.data()[m - i + 3 * (n - j)];
+        for (Index k = whole; k < b.rows; ++k) total += b(k, m) * b(k, n);
+        gram[m + n * step] += total;
+      }
+    }
+  }
 };
 
 }  // namespace evidence::detail

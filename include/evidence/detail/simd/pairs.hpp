@@ -1,6 +1,7 @@
 #pragma once
 
 #include <evidence/detail/simd/lanes.hpp>
+#include <evidence/detail/simd/packet.hpp>
 
 #include <cmath>
 
@@ -14,25 +15,52 @@ struct TwoSums {
   T second;
 };
 
-// The portable twins share these two, so that Eigen's expressions are compiled once.
 template <class T>
 T dot_portably(const T* a, const T* b, Index size) {
-  using Values = Eigen::Map<const Vector<T>>;
-  return Values(a, size).cwiseProduct(Values(b, size)).sum();
+  using P = Packet<T>;
+  P even;
+  P odd;
+  Index i = 0;
+  for (; i + 2 * P::size <= size; i += 2 * P::size) {
+    even.add_product(P::load(a + i), P::load(b + i));
+    odd.add_product(P::load(a + i + P::size), P::load(b + i + P::size));
+  }
+  T sum = (even + odd).sum();
+  for (; i < size; ++i) sum += a[i] * b[i];
+  return sum;
 }
 
+/// a -= factor * b
 template <class T>
 void subtract_portably(T* a, const T* b, Index size, T factor) {
-  Eigen::Map<Vector<T>>(a, size) -= factor * Eigen::Map<const Vector<T>>(b, size);
+  using P = Packet<T>;
+  Index i = 0;
+  for (; i + P::size <= size; i += P::size) {
+    (P::load(a + i) - P::of(factor) * P::load(b + i)).store(a + i);
+  }
+  for (; i < size; ++i) a[i] -= factor * b[i];
 }
 
 /// (a'b, |a|'|b|). The second, times epsilon, bounds the rounding in the first.
 template <class T>
 struct DotKernel {
   static TwoSums<T> portable(const T* a, const T* b, Index size) {
-    const auto products =
-        Eigen::Map<const Vector<T>>(a, size).cwiseProduct(Eigen::Map<const Vector<T>>(b, size));
-    return {products.sum(), products.cwiseAbs().sum()};
+    using P = Packet<T>;
+    P sum;
+    P magnitude;
+    Index i = 0;
+    for (; i + 2 * P::size <= size; i += 2 * P::size) {
+      const P first = P::load(a + i) * P::load(b + i);
+      const P second = P::load(a + i + P::size) * P::load(b + i + P::size);
+      sum = sum + (first + second);
+      magnitude = magnitude + (first.abs() + second.abs());
+    }
+    TwoSums<T> sums{sum.sum(), magnitude.sum()};
+    for (; i < size; ++i) {
+      sums.first += a[i] * b[i];
+      sums.second += std::abs(a[i] * b[i]);
+    }
+    return sums;
   }
 
 #if EVIDENCE_VECTOR_KERNELS
@@ -147,8 +175,12 @@ struct SubtractKernel {
 template <class T>
 struct ShiftKernel {
   static void portable(T* to, const T* from, Index size, T shift, T factor) {
-    using Values = Eigen::Array<T, Eigen::Dynamic, 1>;
-    Eigen::Map<Values>(to, size) = (Eigen::Map<const Values>(from, size) - shift) * factor;
+    using P = Packet<T>;
+    Index i = 0;
+    for (; i + P::size <= size; i += P::size) {
+      ((P::load(from + i) - P::of(shift)) * P::of(factor)).store(to + i);
+    }
+    for (; i < size; ++i) to[i] = (from[i] - shift) * factor;
   }
 
 #if EVIDENCE_VECTOR_KERNELS

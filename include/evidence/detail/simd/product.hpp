@@ -1,11 +1,14 @@
 #pragma once
 
 #include <evidence/detail/simd/lanes.hpp>
+#include <evidence/detail/simd/packet.hpp>
 #include <evidence/detail/tabulate.hpp>
 #include <evidence/detail/view.hpp>
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
+#include <utility>
 
 namespace evidence::detail {
 
@@ -23,14 +26,18 @@ struct ProductKernel {
 
   /// Not Eigen's own product, which starts threads of its own under OpenMP.
   static void portable(T* c, const T* a, Index rows, View<T> b) {
-    std::array<Column, strip_depth> strip;
+    std::array<T, strip_depth * register_rows> strip;
     for (Index k = 0; k < b.rows; k += strip_depth) {
       const View<T> factors = b.middle_rows(k, std::min(strip_depth, b.rows - k));
       for (Index i = 0; i < rows; i += register_rows) {
         for (Index step = 0; step < factors.rows; ++step) {
-          std::copy_n(a + (k + step) * rows + i, register_rows, strip.data()[step].data());
+          std::copy_n(a + (k + step) * rows + i, register_rows,
+                      strip.data() + step * register_rows);
         }
-        for (Index j = 0; j < b.cols; j += 3) add_tile(c + i, rows, strip.data(), factors, j);
+        for (Index j = 0; j < b.cols; j += 3) {
+          add_tile(c + i, rows, strip.data(), factors, j,
+                   std::make_index_sequence<register_rows / P::size>());
+        }
       }
     }
   }
@@ -70,22 +77,31 @@ struct ProductKernel {
 #endif
 
  private:
-  using Column = Eigen::Matrix<T, register_rows, 1>;
+  using P = Packet<T, register_rows>;
 
-  /// Up to three columns from j on, whose sums fill twelve registers of SSE2.
-  static void add_tile(T* c, Index c_step, const Column* strip, const View<T>& b, Index j) {
+  /// Up to three columns from j on, whose sums fill twelve registers of SSE2. V counts the packets
+  /// down a column.
+  template <std::size_t... V>
+  static void add_tile(T* c, Index c_step, const T* strip, const View<T>& b, Index j,
+                       std::index_sequence<V...> /*packets*/) {
     const Index last = std::min(j + 2, b.cols - 1);
     const Index middle = std::min(j + 1, last);
-    std::array<Column, 3> sums{Column::Zero(), Column::Zero(), Column::Zero()};
-    for (Index k = 0; k < b.rows; ++k) {
-      sums[0] += strip[k] * b(k, j);
-      sums[1] += strip[k] * b(k, middle);
-      sums[2] += strip[k] * b(k, last);
+    using Column = std::array<P, sizeof...(V)>;
+    const auto add_multiple = [&](Column& sum, T factor) {
+      (sum[V].add_product(P::load(strip + V * P::size), P::of(factor)), ...);
+    };
+    std::array<Column, 3> sums;
+    for (Index k = 0; k < b.rows; ++k, strip += register_rows) {
+      add_multiple(sums[0], b(k, j));
+      add_multiple(sums[1], b(k, middle));
+      add_multiple(sums[2], b(k, last));
     }
-    const std::array<Column, 3> stored = sums;  // Indexing `sums` would keep it out of registers.
-    for (Index n = j; n <= last; ++n) {
-      for (Index i = 0; i < register_rows; ++i) c[n * c_step + i] += stored.data()[n - j](i);
-    }
+    const auto add_to = [](T* to, const Column& sum) {
+      ((P::load(to + V * P::size) + sum[V]).store(to + V * P::size), ...);
+    };
+    add_to(c + j * c_step, sums[0]);
+    if (middle > j) add_to(c + middle * c_step, sums[1]);
+    if (last > middle) add_to(c + last * c_step, sums[2]);
   }
 };
 
@@ -99,12 +115,18 @@ inline Index whole_register_rows(Index rows) {
   return (rows + register_rows - 1) / register_rows * register_rows;
 }
 
+template <class T>
+void add_product(T* c, const T* a, Index rows, const View<T>& b) {
+  if (b.rows > 0 && b.cols > 0) run_kernel<ProductKernel, T>(c, a, rows, b);
+}
+
+EVIDENCE_ENTRY_POINT(void add_product(double*, const double*, Index, const View<double>&));
+
 /// C += A B for contiguous column-major C and A, with a multiple of `register_rows` rows.
 template <class Sum, class Left, class T>
 void add_product(Sum&& c, const Left& a, const View<T>& b) {
   eigen_assert(c.rows() % register_rows == 0 && c.rows() == a.rows() && a.cols() == b.rows);
-  if (b.rows == 0 || b.cols == 0) return;
-  run_kernel<ProductKernel, T>(c.data(), static_cast<const T*>(a.data()), c.rows(), b);
+  add_product<T>(c.data(), a.data(), c.rows(), b);
 }
 
 }  // namespace evidence::detail
