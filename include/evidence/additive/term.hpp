@@ -48,7 +48,7 @@ class Term {
   }
 
   friend Term operator*(Term a, const Term& b) {
-    a.margins_.insert(a.margins_.end(), b.margins_.begin(), b.margins_.end());
+    for (const detail::Margin& margin : b.margins_) a.margins_.push_back(margin);
     return a;
   }
 

@@ -3,6 +3,7 @@
 #include <evidence/basis/builtin.hpp>
 #include <evidence/basis/detail/requirements.hpp>
 #include <evidence/detail/errors.hpp>
+#include <evidence/detail/handles.hpp>
 #include <evidence/detail/types.hpp>
 
 #include <algorithm>
@@ -116,7 +117,7 @@ AnyBasis<Scalar>::AnyBasis(Basis basis) {
     detail::require_at_least("the size() of a basis", size_, 1);
     sparsity_.entries_per_row = size_;
     if constexpr (has_sparse_form<Basis>) sparsity_ = detail::BasisAccess::sparsity(basis);
-    held_ = std::make_shared<const Holder<Basis>>(std::move(basis));
+    held_ = detail::share<Holder<Basis>, Interface>(std::move(basis));
   }
 }
 

@@ -19,7 +19,7 @@ class LinearBasis : public detail::BuiltinBasis<LinearBasis<Scalar>, Scalar> {
   friend detail::BuiltinBasis<LinearBasis, Scalar>;
 
   void fill(const detail::InputBlock<Scalar>& x, detail::OutputBlock<Scalar>& phi) const {
-    phi = x;
+    detail::view_of(x).copy_to(phi);
   }
 
   Index input_size_;

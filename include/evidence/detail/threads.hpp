@@ -1,11 +1,11 @@
 #pragma once
 
 #include <evidence/detail/errors.hpp>
+#include <evidence/detail/handles.hpp>
 #include <evidence/detail/types.hpp>
 
 #include <algorithm>
 #include <exception>
-#include <functional>
 #include <thread>
 #include <vector>
 
@@ -40,7 +40,7 @@ inline Index threads_for(int allowed, double operations) {
 
 /// Runs task(0), ..., task(count - 1) at once, the first on the calling thread. If several throw,
 /// the lowest one's exception is passed on.
-inline void in_parallel(Index count, const std::function<void(Index)>& task) {
+inline void in_parallel(Index count, Callback<void(Index)> task) {
   struct Worker {
     std::thread thread;
     std::exception_ptr error;

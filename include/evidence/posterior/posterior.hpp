@@ -1,5 +1,6 @@
 #pragma once
 
+#include <evidence/detail/handles.hpp>
 #include <evidence/detail/memory.hpp>
 #include <evidence/detail/view.hpp>
 #include <evidence/posterior/detail/covariance.hpp>
@@ -134,7 +135,7 @@ Posterior<Scalar>::Posterior(detail::Access /*key*/, Spectrum<Scalar> spectrum,
                              const Hyperparameters<Scalar>& precisions, Vector<Real> known_mean)
     : spectrum_(std::move(spectrum)),
       precisions_(precisions),
-      shared_(std::make_shared<const Shared>(
+      shared_(detail::share<Shared>(
           detail::SpectralPosterior<Real>(detail::Access::state(spectrum_), precisions.alpha(),
                                           precisions.beta(), std::move(known_mean)))) {}
 

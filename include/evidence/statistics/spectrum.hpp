@@ -1,6 +1,7 @@
 #pragma once
 
 #include <evidence/detail/errors.hpp>
+#include <evidence/detail/handles.hpp>
 #include <evidence/statistics/arguments.hpp>
 #include <evidence/statistics/detail/decompose.hpp>
 #include <evidence/statistics/options.hpp>
@@ -24,7 +25,7 @@ struct SpectrumState {
       : data(std::move(decomposition)),
         target(data, &data->targets[static_cast<std::size_t>(index)]) {}
   explicit SpectrumState(Decomposition<Real> decomposition)
-      : SpectrumState(std::make_shared<const Decomposition<Real>>(std::move(decomposition)), 0) {}
+      : SpectrumState(share<Decomposition<Real>>(std::move(decomposition)), 0) {}
 
   const Frame<Real>& frame() const { return data->frame; }
 
@@ -100,7 +101,7 @@ class Spectrum {
   Spectrum with_prior_mean(const PriorMean<Other>& mean) const {
     detail::require_size("the prior mean", mean.values().size(), columns(), "entries");
     Spectrum moved = *this;
-    moved.state_.target = std::make_shared<const detail::Target<Real>>(data().with_prior_mean(
+    moved.state_.target = detail::share<detail::Target<Real>>(data().with_prior_mean(
         *state_.target,
         detail::tabulate(columns(), [&](Index j) { return static_cast<Real>(mean.values()(j)); })));
     return moved;

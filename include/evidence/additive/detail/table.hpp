@@ -3,6 +3,7 @@
 // The rows of an additive fit before any basis sees them: as batches that can be read again, and
 // as a sample in memory.
 
+#include <evidence/detail/handles.hpp>
 #include <evidence/detail/tabulate.hpp>
 #include <evidence/relevance/options.hpp>
 #include <evidence/statistics/detail/rows.hpp>
@@ -32,7 +33,7 @@ struct Batch {
 };
 
 template <class Real>
-using VisitBatch = std::function<void(const Batch<Real>&)>;
+using VisitBatch = Callback<void(const Batch<Real>&)>;
 
 /// Each call is one pass over the same rows.
 template <class Real>

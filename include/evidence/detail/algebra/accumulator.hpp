@@ -1,5 +1,6 @@
 #pragma once
 
+#include <evidence/detail/handles.hpp>
 #include <evidence/detail/memory.hpp>
 #include <evidence/detail/simd/gram.hpp>
 #include <evidence/detail/simd/householder.hpp>
@@ -7,7 +8,6 @@
 #include <evidence/detail/threads.hpp>
 
 #include <cmath>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -36,6 +36,7 @@ class Accumulator {
  public:
   using Real = Work<T>;
 
+  Accumulator() = default;
   Accumulator(Form form, Index cols)
       : form_(form),
         cols_(cols),
@@ -78,24 +79,22 @@ class Accumulator {
   }
 
  private:
-  Form form_;
-  Index cols_;
+  Form form_ = Form::gram;
+  Index cols_ = 0;
   AlignedMatrix<Real> square_;
   AlignedMatrix<T> room_;
 };
 
 template <class T>
-using Fill = std::common_type_t<std::function<void(Accumulator<T>&, Index)>>;
+using Fill = std::common_type_t<Callback<void(Accumulator<T>&, Index)>>;
 
 /// Gives each thread an accumulator to `fill(accumulator, part)`, and adds them up in order.
 template <class T>
 Accumulator<T> accumulate(Form form, Index cols, Index threads, const Fill<T>& fill) {
-  std::vector<std::optional<Accumulator<T>>> parts(static_cast<std::size_t>(threads));
-  in_parallel(threads, [&](Index part) {
-    fill(parts[static_cast<std::size_t>(part)].emplace(form, cols), part);
-  });
-  for (std::size_t part = 1; part < parts.size(); ++part) parts[0]->add(*parts[part]);
-  return std::move(*parts[0]);
+  std::vector<Accumulator<T>> parts(static_cast<std::size_t>(threads));
+  in_parallel(threads, [&](Index part) { fill(parts.data()[part] = {form, cols}, part); });
+  for (std::size_t part = 1; part < parts.size(); ++part) parts[0].add(parts[part]);
+  return std::move(parts[0]);
 }
 
 /// Copies the upper triangle over the lower.

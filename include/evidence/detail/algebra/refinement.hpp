@@ -2,19 +2,22 @@
 
 #include <evidence/detail/algebra/refined_eigen.hpp>
 #include <evidence/detail/algebra/row_products.hpp>
+#include <evidence/detail/handles.hpp>
 #include <evidence/detail/scaling.hpp>
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <utility>
 
 namespace evidence::detail {
 
+/// Whether A is only rounding along these orthonormal rows, given a bound on |A x|^2.
+template <class Real>
+using NullTest = Callback<bool(const Matrix<Real>&, Real)>;
+
 /// A matrix [A T] whose rows can be read again, and what is asked of its decomposition.
 template <class Real>
 struct RefinementProblem {
-  SecondPass<Real> pass;
   Index rows = 0;
   Index most_rank = 0;
   Matrix<Real> moments;  ///< T'A, with no rows if there are no targets
@@ -22,9 +25,7 @@ struct RefinementProblem {
   Real tolerance = 0;    ///< the relative error allowed in an eigenvalue or a residual
   Real least_kept = 0;   ///< no smaller eigenvalue may count in the rank
   Real most_null = 0;    ///< no larger eigenvalue can be rounding
-  /// Whether A is only rounding along these orthonormal rows, given a bound on |A x|^2.
-  std::function<bool(const Matrix<Real>&, Real)> is_null;
-  double budget = 0;  ///< the operations that another method would take
+  double budget = 0;     ///< the operations that another method would take
   int threads = 0;
 };
 
@@ -49,7 +50,7 @@ class Refinement {
         residuals_(filled<Real>(targets_, 0)) {}
 
   /// False if the rank is not clear-cut, or if finding it would take more than the budget.
-  bool run() {
+  bool run(SecondPass<Real> pass, NullTest<Real> is_null) {
     uncertainty_ = problem_.gram_error * values_(0);
     if (!resolve() || rank_ == 0) return false;
     axes_ = rank_;
@@ -68,10 +69,10 @@ class Refinement {
       if (has_residuals && rank_ == size_) return true;
       const bool with_cross = cost(true) < cost(false);
       const Matrix<Real> combinations = next_combinations(with_cross ? 0 : rank_);
-      if (has_residuals && is_rest_null(combinations)) return true;
+      if (has_residuals && is_rest_null(combinations, is_null)) return true;
       problem_.budget -= cost(with_cross);
       if (round == most_rounds || problem_.budget < 0) return false;
-      RowProducts<Real> products = problem_.pass(combinations, with_cross);
+      RowProducts<Real> products = pass(combinations, with_cross);
       const Vector<Real> removed = remove_resolved(products.gram, overlaps(products));
       if (!diagonalise(products.gram, removed)) return false;
     }
@@ -149,10 +150,10 @@ class Refinement {
     });
   }
 
-  bool is_rest_null(const Matrix<Real>& combinations) const {
+  bool is_rest_null(const Matrix<Real>& combinations, NullTest<Real> is_null) const {
     return values_(rank_) <= problem_.most_null + uncertainty_ &&
-           problem_.is_null(matrix_of(columns(combinations, 0, size_).middle_rows(0, open_count())),
-                            std::max<Real>(values_(rank_), 0) + uncertainty_);
+           is_null(matrix_of(columns(combinations, 0, size_).middle_rows(0, open_count())),
+                   std::max<Real>(values_(rank_), 0) + uncertainty_);
   }
 
   /// C = B'A V

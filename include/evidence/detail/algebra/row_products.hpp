@@ -1,6 +1,7 @@
 #pragma once
 
 #include <evidence/detail/algebra/accumulator.hpp>
+#include <evidence/detail/handles.hpp>
 #include <evidence/detail/simd/product.hpp>
 #include <evidence/detail/threads.hpp>
 
@@ -20,8 +21,7 @@ struct RowProducts {
 
 /// Reads the rows of some A again, for a given W.
 template <class Real>
-using SecondPass =
-    std::function<RowProducts<Real>(const Matrix<Real>& combinations, bool with_cross)>;
+using SecondPass = Callback<RowProducts<Real>(const Matrix<Real>& combinations, bool with_cross)>;
 
 /// One thread's running `RowProducts` over blocks of rows.
 template <class Real>
@@ -31,6 +31,7 @@ class RowProductSum {
   /// fall in different cache sets.
   static constexpr Index block_rows = 248;
 
+  RowProductSum() = default;
   RowProductSum(const Matrix<Real>& combinations, bool with_cross)
       : count_(combinations.rows()),
         combinations_(zeros<Real>(whole_register_rows(count_), combinations.cols())),
@@ -58,7 +59,7 @@ class RowProductSum {
   }
 
  private:
-  Index count_;
+  Index count_ = 0;
   Matrix<Real> combinations_;
   Matrix<Real> cross_;
   Matrix<Real> images_;  ///< B' for the block
@@ -79,9 +80,8 @@ RowProducts<Real> row_products(Index rows, const Matrix<Real>& combinations, boo
       static_cast<double>(4 * whole_register_rows(combinations.rows()) * combinations.cols());
   const Index threads = std::min(threads_for(allowed_threads, static_cast<double>(rows) * per_row),
                                  (rows + block - 1) / block);
-  std::vector<RowProductSum<Real>> sums;
-  sums.reserve(static_cast<std::size_t>(threads));
-  for (Index part = 0; part < threads; ++part) sums.emplace_back(combinations, with_cross);
+  std::vector<RowProductSum<Real>> sums(static_cast<std::size_t>(threads));
+  for (auto& sum : sums) sum = {combinations, with_cross};
   in_parallel(threads, [&](Index part) {
     const auto own_read = read;  // NOLINT(performance-unnecessary-copy-initialization)
     Matrix<Real> room;

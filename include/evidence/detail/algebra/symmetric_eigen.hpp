@@ -19,8 +19,11 @@ namespace evidence::detail {
 template <class Real>
 std::vector<Index> descending_order(const Vector<Real>& values) {
   std::vector<Index> order(static_cast<std::size_t>(values.size()));
-  std::iota(order.begin(), order.end(), 0);
-  std::sort(order.begin(), order.end(), [&](Index a, Index b) {
+  Index* const first = order.data();
+  Index* const last = first + values.size();
+  std::iota(first, last, 0);
+  // A heapsort, which is a third of the code of std::sort.
+  std::partial_sort(first, last, last, [&](Index a, Index b) {
     return values(a) > values(b) || (values(a) == values(b) && a < b);
   });
   return order;

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <evidence/detail/handles.hpp>
 #include <evidence/posterior/detail/integral/weight_mode.hpp>
 #include <evidence/posterior/integral/hyperprior.hpp>
 #include <evidence/posterior/posterior.hpp>
 
-#include <memory>
 #include <utility>
 
 namespace evidence {
@@ -69,7 +69,7 @@ class WeightLaplace {
     target.exponent = spectrum.target->exponent;
     target.components =
         spectrum.target->components.cwiseProduct(weights.gaussian.axis_variance * factor);
-    spectrum.target = std::make_shared<const detail::Target<Real>>(std::move(target));
+    spectrum.target = detail::share<detail::Target<Real>>(std::move(target));
     return {std::move(spectrum), alpha(), beta()};
   }
 

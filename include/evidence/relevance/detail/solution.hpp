@@ -1,5 +1,6 @@
 #pragma once
 
+#include <evidence/detail/handles.hpp>
 #include <evidence/relevance/detail/common_scale.hpp>
 #include <evidence/relevance/detail/span.hpp>
 #include <evidence/relevance/state.hpp>
@@ -7,7 +8,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -135,7 +135,7 @@ Gaussian<Real> internal_weights(const Solution<Real>& solution, const Span<Real>
     weights.root = scale.directions();
     if (weights.root.cols() < weights.root.rows()) {
       weights.span.is_complete = false;
-      weights.span.directions = std::make_shared<DenseDirections<Real>>(weights.root);
+      weights.span.directions = share<DenseDirections<Real>, Directions<Real>>(weights.root);
       weights.span.eigenvalues = scale.prior_variances();
       weights.span.scale = solution.deviations / std::sqrt(scale.alpha());
     }

@@ -27,7 +27,7 @@ class GlobalSearch {
       scan(first, sample(high));
     }
     choose();
-    outcome_.trace = {outcome_.best};
+    outcome_.trace.push_back(outcome_.best);
     return std::move(outcome_);
   }
 
@@ -69,7 +69,7 @@ class GlobalSearch {
   }
 
   /// Visits enough points in (left, right] to see every change of sign.
-  void scan(const Sample& left, const Sample& right) {
+  EIGEN_DONT_INLINE void scan(const Sample& left, const Sample& right) {
     const Real width = right.at - left.at;
     const Real bend = Objective<Real>::curvature_bound * width * width / 2;
     // Of one sign, the drift stays off zero; of two, it is monotone.
@@ -113,7 +113,7 @@ class GlobalSearch {
     peaks_.push_back(rated(objective_.best_at(last.at), converged));
   }
 
-  Peak rated(const Point<Real>& point, bool converged = true) const {
+  EIGEN_DONT_INLINE Peak rated(const Point<Real>& point, bool converged = true) const {
     return {point, objective_.surface.log_evidence(point) + objective_.penalty(point), converged};
   }
 
@@ -157,5 +157,13 @@ class GlobalSearch {
   std::vector<Peak> peaks_;
   Outcome<Real> outcome_;
 };
+
+template <class Real>
+Outcome<Real> search_globally(const Objective<Real>& objective, const EvidenceOptions& options) {
+  return GlobalSearch<Real>(objective, options).run();
+}
+
+EVIDENCE_ENTRY_POINT(Outcome<double> search_globally(const Objective<double>&,
+                                                     const EvidenceOptions&));
 
 }  // namespace evidence::detail

@@ -20,11 +20,11 @@ Outcome<Real> search(const Objective<Real>& objective, const EvidenceOptions& op
   } else if (no_noise && std::isinf(no_noise->alpha)) {
     outcome.end_at(*no_noise);  // A constant target: there is nothing to explain.
   } else if (options.method == Method::global) {
-    return GlobalSearch<Real>(objective, options).run();
+    return search_globally(objective, options);
   } else {
     return iterate(objective, options);
   }
-  outcome.trace = {outcome.best};
+  outcome.trace.push_back(outcome.best);
   return outcome;
 }
 

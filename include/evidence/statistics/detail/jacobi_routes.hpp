@@ -2,11 +2,11 @@
 
 #include <evidence/detail/algebra/jacobi.hpp>
 #include <evidence/detail/algebra/pivoted_factor.hpp>
+#include <evidence/detail/handles.hpp>
 #include <evidence/statistics/detail/scaled_problem.hpp>
 
 #include <algorithm>
 #include <cmath>
-#include <memory>
 #include <utility>
 #include <vector>
 
@@ -43,7 +43,7 @@ void decompose_factor(ScaledProblem<Real>& problem, PivotedFactor<Real> factor) 
     shift_and_scale<Real>(&vectors(0, i), jacobi.column(order[static_cast<std::size_t>(i)]),
                           problem.features, 0, 1 / std::sqrt(result.eigenvalues(i)));
   }
-  result.directions = std::make_shared<DenseDirections<Real>>(std::move(vectors));
+  result.directions = share<DenseDirections<Real>, Directions<Real>>(std::move(vectors));
   const Vector<Real> spreads = spread_along_directions(result, result.frame.raw_norms);
   result.sensitivities =
       tabulate(rank, [&](Index i) { return result.frame.data_epsilon * std::sqrt(spreads(i)); });

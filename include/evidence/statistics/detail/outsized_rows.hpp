@@ -16,12 +16,15 @@ namespace evidence::detail {
 /// The non-zero value that has half of the others above it, or `above` of them if that is fewer.
 /// Infinite if there is none.
 template <class Real>
-Real typical_size(const Vector<Real>& values, Index above) {
-  std::vector<Real> sizes(values.data(), values.data() + values.size());
-  sizes.erase(std::remove(sizes.begin(), sizes.end(), Real{0}), sizes.end());
-  if (sizes.empty()) return infinity<Real>;
-  const auto place = sizes.end() - 1 - std::min(above, static_cast<Index>(sizes.size()) / 2);
-  std::nth_element(sizes.begin(), place, sizes.end());
+Real typical_size(Vector<Real> values, Index above) {
+  Real* const first = values.data();
+  Index count = 0;
+  for (Index i = 0; i < values.size(); ++i) {
+    if (first[i] != 0) first[count++] = first[i];
+  }
+  if (count == 0) return infinity<Real>;
+  Real* const place = first + count - 1 - std::min(above, count / 2);
+  std::nth_element(first, place, first + count);
   return *place;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <evidence/detail/handles.hpp>
 #include <evidence/statistics/arguments.hpp>
 #include <evidence/statistics/detail/design.hpp>
 #include <evidence/statistics/detail/summary.hpp>
@@ -61,7 +62,7 @@ class RowSource {
  public:
   using Weights = RowWeights<Work<Scalar>>;
   /// Takes the next batch: x, t and its weights. They need to last only for that call.
-  using Take = std::function<void(const InputView<Scalar>&, const View<Scalar>&, const Weights&)>;
+  using Take = Callback<void(const InputView<Scalar>&, const View<Scalar>&, const Weights&)>;
 
   /// Rows that are all in memory.
   RowSource(AnyBasis<Scalar> basis, const InputView<Scalar>& x, const View<Scalar>& t,
@@ -81,8 +82,7 @@ class RowSource {
   bool is_in_memory() const { return !read_; }
 
   /// One pass: calls visit(Rows) for each batch, which for rows in memory is once.
-  template <class Visit>
-  void for_each_batch(const Visit& visit) const {
+  EIGEN_DONT_INLINE void for_each_batch(Callback<void(const Rows<Scalar>&)> visit) const {
     const auto take = [&](const InputView<Scalar>& x, const View<Scalar>& t,
                           const Weights& weights) {
       require_target_rows("X", x, t);

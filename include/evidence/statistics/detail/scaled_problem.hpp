@@ -130,8 +130,9 @@ struct ScaledProblem {
     scale_columns(result.frame, features, norms, raw_norms);
     scale.resize(norms.size());
     std::copy_n(frame().scale.data(), features, scale.data());
+    result.targets = std::vector<Target<Real>>(static_cast<std::size_t>(target_count()));
     for (Index j = features; j < norms.size(); ++j) {
-      Target<Real>& next = result.targets.emplace_back();
+      Target<Real>& next = target(j - features);
       next.exponent = exponent_of(norms(j) > 0 ? norms(j) : raw_norms(j));
       scale(j) = std::ldexp(Real{1}, -next.exponent);
       next.raw_norm = raw_norms(j) * scale(j);

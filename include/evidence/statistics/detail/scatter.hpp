@@ -85,9 +85,13 @@ struct Scatter {
     } else if (other.has_square() && form == Form::triangle) {
       append(view_of(other.square).transposed());
     } else if (other.has_square()) {
-      const Vector<Real> norms = square_norms().cwiseMax(other.square_norms());
+      const Vector<Real> own = square_norms();
+      const Vector<Real> others = other.square_norms();
+      const Vector<Real> norms =
+          tabulate(cols(), [&](Index j) { return std::max(own(j), others(j)); });
       const Vector<Real> scale = scales_for(norms);
-      square = rescaled_gram(scale) + other.rescaled_gram(scale);
+      square = rescaled_gram(scale);
+      subtract_multiple<Real>(square.data(), other.rescaled_gram(scale).data(), square.size(), -1);
       units = units_for(norms);
     }
     append(other.pending_rows());

@@ -74,11 +74,10 @@ Spectrum<Scalar> spectrum_of(const RowSource<Scalar>& rows, FrameOptions options
                             epsilon<Scalar>)
         .run(true, reread);
   };
-  std::optional<Decomposition<Real>> data;
-  if (!skip_gram) data = attempt(Solver::fast);
-  if (!data) data = attempt(Solver::careful);
-  if (outsized_rows_hide_data(rows, data.value(), options)) data->gram_error = 1;
-  return Access::make<Spectrum<Scalar>>(SpectrumState<Real>(std::move(data.value())));
+  std::optional<Decomposition<Real>> fast = skip_gram ? std::nullopt : attempt(Solver::fast);
+  Decomposition<Real> data = (fast ? std::move(fast) : attempt(Solver::careful)).value();
+  if (outsized_rows_hide_data(rows, data, options)) data.gram_error = 1;
+  return Access::make<Spectrum<Scalar>>(SpectrumState<Real>(std::move(data)));
 }
 
 }  // namespace evidence::detail

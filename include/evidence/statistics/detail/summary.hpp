@@ -86,7 +86,7 @@ struct Summary {
     if (other.rows == 0) return;
     join(other.weight, other.mean, other.mean_low);
     scatter.add(other.scatter);
-    fingerprints += other.fingerprints;
+    for (Index k = 0; k < options.targets; ++k) fingerprints(k) += other.fingerprints(k);
     rows += other.rows;
     count += other.count;
     log_precision += other.log_precision;

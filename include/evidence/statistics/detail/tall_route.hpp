@@ -1,10 +1,10 @@
 #pragma once
 
+#include <evidence/detail/handles.hpp>
 #include <evidence/statistics/detail/refined_route.hpp>
 
 #include <cmath>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -74,14 +74,17 @@ class TallRoute {
     const Vector<Real> noise = pick(problem_.rank_noise(), problem_.live_columns);
     const Real most_noise = max_over(size_, noise);
 
-    RefinementProblem<Real> task;
-    task.pass = [&](const Matrix<Real>& combinations, bool with_cross) {
+    const auto pass = [&](const Matrix<Real>& combinations, bool with_cross) {
       if (!has_factor) return reread(columns, combinations, with_cross);
       return row_products<Real>(rows, combinations, with_cross, result_.threads,
                                 [&](Index first, Index count, Matrix<Real>& /*room*/) {
                                   return view_of(factor).middle_rows(first, count);
                                 });
     };
+    const auto null_test = [&](const Matrix<Real>& x, Real bound) {
+      return is_null(x, bound, noise);
+    };
+    RefinementProblem<Real> task;
     task.rows = rows;
     task.most_rank = result_.frame.most_rank();
     task.moments =
@@ -90,14 +93,13 @@ class TallRoute {
     task.tolerance = problem_.tolerance();
     task.least_kept = least_refined_eigenvalue(problem_.largest_norm(), task.tolerance, most_noise);
     task.most_null = most_noise;
-    task.is_null = [&](const Matrix<Real>& x, Real bound) { return is_null(x, bound, noise); };
     // QR takes 2 N M^2 operations, at about three quarters of a product's speed.
     task.budget = jacobi_cost(size_, size_) +
                   2.7 * static_cast<double>(rows) * squared(static_cast<double>(size_));
     task.threads = result_.threads;
 
     Refinement<Real> refinement(std::move(eigen()), std::move(task));
-    if (!refinement.run()) return false;
+    if (!refinement.run(pass, null_test)) return false;
     const Index rank = refinement.rank();
     result_.eigenvalues = tabulate(rank, [&](Index i) { return refinement.eigenvalue(i); });
     for (Index k = 0; k < problem_.target_count(); ++k) {
@@ -120,9 +122,9 @@ class TallRoute {
   }
 
   void set_directions(RefinedEigen<Real> vectors) {
-    result_.directions = std::make_shared<TallDirections<Real>>(std::move(vectors), result_.rank(),
-                                                                problem_.live_columns,
-                                                                problem_.features, result_.threads);
+    result_.directions = share<TallDirections<Real>, Directions<Real>>(
+        std::move(vectors), result_.rank(), problem_.live_columns, problem_.features,
+        result_.threads);
   }
 
   /// The live features, and then the targets.

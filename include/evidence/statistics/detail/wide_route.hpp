@@ -1,9 +1,9 @@
 #pragma once
 
+#include <evidence/detail/handles.hpp>
 #include <evidence/statistics/detail/refined_route.hpp>
 
 #include <cmath>
-#include <memory>
 #include <optional>
 #include <utility>
 
@@ -39,7 +39,7 @@ class WideRoute {
     } else if (!refined(std::move(eigen), max_over(size_, [&](Index i) { return gram(i, i); }))) {
       return false;
     }
-    result_.directions = std::make_shared<WideDirections<Real>>(
+    result_.directions = share<WideDirections<Real>, Directions<Real>>(
         std::move(*vectors_), std::move(problem_.scatter.pending), result_.frame.scale,
         square_roots(result_.eigenvalues), result_.threads);
     return true;
@@ -53,12 +53,13 @@ class WideRoute {
     const Vector<Real> noise = problem_.rank_noise();
     const Real all_noise = sum_over(noise.size(), noise) * unit_ * unit_;
 
-    RefinementProblem<Real> task;
-    task.pass = [&](const Matrix<Real>& combinations, bool with_cross) {
+    const auto pass = [&](const Matrix<Real>& combinations, bool with_cross) {
       return row_products<Real>(
           phi_.cols, combinations, with_cross, result_.threads,
           [&](Index first, Index count, Matrix<Real>& room) { return read(first, count, room); });
     };
+    const auto null_test = [&](const Matrix<Real>& x, Real /*bound*/) { return is_null(x, noise); };
+    RefinementProblem<Real> task;
     task.rows = phi_.cols;
     task.most_rank = result_.frame.most_rank();
     task.moments.resize(0, size_);
@@ -67,12 +68,11 @@ class WideRoute {
     task.least_kept =
         least_refined_eigenvalue(std::sqrt(largest_square), task.tolerance, all_noise);
     task.most_null = all_noise;
-    task.is_null = [&](const Matrix<Real>& x, Real /*bound*/) { return is_null(x, noise); };
     task.budget = jacobi_cost(size_, phi_.cols);
     task.threads = result_.threads;
 
     Refinement<Real> refinement(std::move(eigen), std::move(task));
-    if (!refinement.run()) return false;
+    if (!refinement.run(pass, null_test)) return false;
     result_.eigenvalues = tabulate(
         refinement.rank(), [&](Index i) { return refinement.eigenvalue(i) / unit_ / unit_; });
     const Real error = refinement.error();

@@ -36,7 +36,7 @@ std::vector<Point<Real>> modes_of(const Objective<Real>& objective) {
     return {Point<Real>::of(*objective.fixed_alpha, *objective.fixed_beta)};
   }
   const EvidenceOptions defaults;
-  return GlobalSearch<Real>(objective, defaults).run().peaks;
+  return search_globally(objective, defaults).peaks;
 }
 
 /// The largest |ln r| at which sums over the spectrum stay within range.

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <evidence/detail/handles.hpp>
 #include <evidence/posterior/detail/integral/mixture.hpp>
 #include <evidence/posterior/detail/predict.hpp>
 #include <evidence/posterior/detail/spectral_posterior.hpp>
 
 #include <cmath>
-#include <functional>
 #include <memory>
 #include <utility>
 
@@ -65,8 +65,7 @@ class MixtureRows {
   }
 
   /// Calls use(row, its mixture) for every row, from several threads if there are many.
-  void visit(Quantity quantity,
-             const std::function<void(Index, const RowMixture<Real>&)>& use) const {
+  void visit(Quantity quantity, Callback<void(Index, const RowMixture<Real>&)> use) const {
     const Index nodes = mixture_->size();
     const Index threads = threads_for(
         data().threads, static_cast<double>(size() * nodes * (2 * data().rank() + 200)));
