@@ -38,6 +38,8 @@ TEST_CASE("Rows are never taken for what lies below a table", "[table]") {
   CHECK(read("grade,x,y\naverage,1,2.1\ngood,2,3.9\npoor,3,6.2\naverage,4,7.8\n").values == line);
   CHECK_REFUSED(read("x,y\n" + rows + "5\n"), "line 6 has 1 field");
   CHECK_REFUSED(read(labelled + "e,oops,7\n"), "line 6");
+  CHECK_REFUSED(read("site,x,y\nnorth,lost,lost\nsouth,2,4\nnorth,3,5\n"), "line 2");
+  CHECK_REFUSED(read("day,x,y\n2024-01,1,2\n2024-02,2,4\n2024-03,lost,lost\n"), "line 4");
   CHECK_REFUSED(read("x,y\n" + rows + "x,y\n5,9\n"), "line 6 repeats the header");
   CHECK_REFUSED(read("x,y\n" + rows + "a,b\n5,9\n", "y", dropping()), "second table");
   const std::string longer = "x,y\n7,7\n8,9\n\nYearly\nx,y\n" + rows;
@@ -71,13 +73,18 @@ TEST_CASE("Tables read as R and pandas write them", "[table]") {
 TEST_CASE("An empty row is an error where results go by position", "[table]") {
   const auto read_all = [](const std::string& text) {
     std::istringstream stream(text);
-    command::Table table(stream, "new.csv", with(&TableOptions::needs_every_row, true));
+    TableOptions options = with(&TableOptions::needs_every_row, true);
+    options.wanted = {"x"};
+    command::Table table(stream, "new.csv", options);
     return drain(table, table.select_saved({"x"})).values;
   };
   CHECK_REFUSED(read_all(file("missing_row_new.csv")), "line 3");
   CHECK_REFUSED(read_all("x\n1\n\n3\n"), "line 3");
   CHECK_REFUSED(read_all("x,z\n1,2\n,\n3,4\n"), "line 3");
   CHECK_REFUSED(read_all("x\n1\n2\nthree\n"), "line 4");
+  CHECK_REFUSED(read_all("site,x\na,\nb,2\nc,3\n"), "line 2");
+  CHECK_REFUSED(read_all("x\nabout 1\n2\n3\n"), "line 2");
+  CHECK(read_all("x\n(kg)\n2\n3\n") == Values{2, 3});
   CHECK(read_all("x,z\n1,2\n\n3,4\n,\n\n") == Values{1, 3});
 }
 
@@ -148,6 +155,14 @@ TEST_CASE("Dates are days since 1970, and words are codes", "[table]") {
     if (codes.back() > 2) codes.back() = 7 - codes.back();  // w4 is met before w3
   }
   CHECK((read_coded(text, Reading::level) == codes));
+}
+
+TEST_CASE("Levels that look alike get a notice", "[table]") {
+  std::istringstream stream("site,y\nnorth,1\nsouth,2\nNorth.,3\n");
+  command::Table table(stream, "data.csv");
+  table.select_typed({"site"});
+  table.codings()[0].reading = command::Reading::level;
+  CHECK_THAT(drain(table, {}).notices, ContainsSubstring("\"north\" and \"North.\" look alike"));
 }
 
 }  // namespace table_surroundings_test

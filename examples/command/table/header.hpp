@@ -52,6 +52,9 @@ class TopFinder {
     }
     if (top.header) {
       check_numeric_names(*top.header);
+      for (std::size_t i = top.data - 1; i > *top.header; --i) {
+        if (!is_comment(i) && has_text_of_row(i)) top.data = i;
+      }
     } else if (options_.header == true || is_numeric_header(top.data)) {
       top.header = top.data++;
     } else {
@@ -105,6 +108,22 @@ class TopFinder {
     if (cells.words == 0) return numbers > 0 || at(i).used_width() == shape_.used_width();
     if (numbers == 0 || counts_up(i)) return false;
     return is_below_names || (numbers > cells.words && !fits_as_header(i));
+  }
+
+  /// Whether a line below the header is a row that lost its numbers, rather than units. Where every
+  /// row is needed, only what is plainly units may be skipped.
+  bool has_text_of_row(std::size_t i) const {
+    const std::vector<Field>& fields = at(i).fields;
+    for (std::size_t column = 0; column < fields.size(); ++column) {
+      const std::string_view text = fields[column].text;
+      if (text.empty() || is_unit(text)) continue;
+      if (options_.needs_every_row) return true;
+      for (std::size_t row = sample_.run_begin;
+           row < sample_.run_end && !shape_.holds_numbers(column); ++row) {
+        if (row != i && !is_comment(row) && at(row).fields[column].text == text) return true;
+      }
+    }
+    return shape_.has_coded_cell(at(i));
   }
 
   /// Whether a record has a field for each column, or one fewer, as R writes above row names.

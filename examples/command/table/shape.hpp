@@ -5,6 +5,7 @@
 // if a cell is damaged. Any other is text. The table starts below the last text above that run, and
 // ends where text is set apart from it or no row follows. All else is reported.
 
+#include "command/table/date.hpp"
 #include "command/table/sample.hpp"
 
 namespace command::detail {
@@ -60,8 +61,19 @@ class Shape {
     return cells;
   }
 
+  /// Whether a line has a date or a flag among its text, as a row has and a note has not.
+  bool has_coded_cell(const Record& record) const {
+    if (record.width() != width() || record.used_width() < 2) return false;
+    for (std::size_t column = 0; column < width(); ++column) {
+      const std::string_view text = record.fields[column].text;
+      if (!numeric_[column] && (iso_date(text) || is_one_of(text, {"true", "false"}))) return true;
+    }
+    return false;
+  }
+
   /// Whether words prevail where a row has numbers, or there is only a phrase at the start.
   bool is_text(const Record& record) const {
+    if (has_coded_cell(record)) return false;
     const Cells found = cells(record);
     const std::size_t numbers = found.numbers + found.malformed;
     if (numbers > 0) return found.words > numbers && !has_width(record);

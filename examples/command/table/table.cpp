@@ -213,10 +213,26 @@ class Table::Reader {
     if (rows_read == 0) {
       refuse("no rows are left: ", tallies[dropped].count, " had a missing or malformed cell");
     }
+    for (std::size_t place = 0; place < codings.size(); ++place) report_lookalikes(place);
     report(dropped, "dropped ", "row", " with a missing or malformed cell");
     report(comment, "skipped ", "comment line", "");
     report(grouped, "read thousands separators (see --decimal) in ", "row", "");
     report(summary_kept, "kept ", "row", " labelled as a total or an average, but not at the end");
+  }
+
+  /// Tells of the first two levels that differ only in letter case, spaces or stops.
+  void report_lookalikes(std::size_t place) {
+    std::unordered_map<std::string, const std::string*> seen;
+    for (const std::string& level : codings[place].levels.names()) {
+      std::string key = fold_case(level);
+      while (!key.empty() && contains(".,;:", key.back())) key.pop_back();
+      key.erase(std::remove_if(key.begin(), key.end(), is_blank), key.end());
+      const auto [other, is_new] = seen.emplace(key, &level);
+      if (is_new) continue;
+      return notices.push_back(concat("in ", layout.describe(selection.columns[place]), ", ",
+                                      in_quotes(*other->second), " and ", in_quotes(level),
+                                      " look alike, but are two levels"));
+    }
   }
 
   void report(Event event, const char* before, const char* noun, const char* after) {
