@@ -35,6 +35,19 @@ TEST_CASE("chosen terms find an interaction, and their formula gives the same mo
   CHECK_THAT(moved.log_evidence(), WithinAbs(model.log_evidence(), 1e-5));
 }
 
+TEST_CASE("copied rows are not taken for detail without noise") {
+  const Rows rows(GENERATE(25, 120), 3, 17, two_curves);
+  const auto counts = ev::Counts(
+      ev::detail::tabulate(rows.t.size(), [](Index i) { return static_cast<double>(1 + i % 5); }));
+  const Model model = ev::fit_additive(
+      rows.x, rows.t, counts, ev::AdditiveOptions{GENERATE(ev::Noise::even, ev::Noise::automatic)});
+  CHECK(ev::warnings(model).empty());
+  CHECK(coverage(model, {500, 3, 18, two_curves}) > 0.75);
+  CHECK(
+      ev::fit_additive({ev::smooth(0), ev::smooth(1)}, rows.x, rows.t, counts).terms()[0].columns <
+      20);
+}
+
 TEST_CASE("several smooths can grow in one round") {
   const auto fast = [](const VectorXd& x, auto& g) {
     return std::sin(70 * x(0)) + std::sin(60 * x(1)) + 0.1 * g();

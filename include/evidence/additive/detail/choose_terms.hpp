@@ -22,7 +22,7 @@ class TermChooser {
         survey_(survey),
         layer_(survey, fitter.options),
         notes_(notes),
-        sample_(survey.sample.head(Survey<Real>::layout_rows)),
+        sample_(without_copies(survey.sample.head(Survey<Real>::layout_rows))),
         budget_(std::min(most_columns<Real>(fitter.options), Candidates<Real>::column_budget)),
         candidates_(survey, fitter.options, notes) {}
 

@@ -48,11 +48,7 @@ class NoiseEstimator {
     if (is_uneven) update_spread(estimate, held, means);
     update_scale(estimate, held, is_robust);
     estimate.parameters = is_robust ? 1 : 0;
-    if (estimate.spread) {
-      Vector<Real> gammas;
-      estimate.spread->posterior(fitter_.options, &gammas);
-      estimate.parameters += sum_over(gammas.size(), [&](Index j) { return gammas(j); });
-    }
+    if (estimate.spread) estimate.parameters += estimate.spread->gamma(fitter_.options);
     estimate.score =
         held.log_density(estimate.squared_scales, estimate.model.freedom) - estimate.parameters;
   }

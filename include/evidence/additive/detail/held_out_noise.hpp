@@ -5,38 +5,13 @@
 
 #include <evidence/additive/detail/table.hpp>
 #include <evidence/additive/detail/term_fit.hpp>
+#include <evidence/additive/detail/ties.hpp>
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
-#include <vector>
 
 namespace evidence::detail {
-
-/// How targets repeat. Whole numbers repeat in different rows, and a copied row only repeats
-/// itself.
-template <class Real>
-struct Ties {
-  bool is_discrete = false;
-  /// The variance that rounding to the targets' own steps would give: step^2 / 12.
-  Real rounding_variance = 0;
-
-  explicit Ties(const Vector<Real>& targets) {
-    std::vector<Real> t(targets.data(), targets.data() + targets.size());
-    std::sort(t.begin(), t.end());
-    Real tied = 0;
-    for (auto first = t.begin(), end = first; first != t.end(); first = end) {
-      end = std::upper_bound(first, t.end(), *first);
-      const Real step = std::min(first != t.begin() ? *first - first[-1] : infinity<Real>,
-                                 end != t.end() ? *end - *first : infinity<Real>);
-      if (end - first < 2 || std::isinf(step)) continue;
-      const Real share = static_cast<Real>(end - first) / static_cast<Real>(t.size());
-      tied += share;
-      rounding_variance += share * step * step / 12;
-    }
-    is_discrete = tied > Real{0.9};
-  }
-};
 
 /// Each entry is scaled to a row of precision 1, and squares are in units of a reference variance.
 template <class Real>

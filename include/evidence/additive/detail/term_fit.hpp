@@ -164,6 +164,12 @@ struct TermFit {
     return gaussian;
   }
 
+  Real gamma(const AdditiveOptions& options) const {
+    Vector<Real> gammas;
+    posterior(options, &gammas);
+    return sum_over(gammas.size(), [&](Index j) { return gammas(j); });
+  }
+
   /// The log evidence that each term adds, while the other terms' ratios are held. Beta is free
   /// even
   /// if the fit held it, since without the term the noise would be larger.

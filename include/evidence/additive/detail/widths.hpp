@@ -4,6 +4,7 @@
 
 #include <evidence/additive/detail/lay_terms.hpp>
 #include <evidence/additive/detail/term_fit.hpp>
+#include <evidence/additive/detail/ties.hpp>
 #include <evidence/posterior/detail/predict.hpp>
 
 #include <algorithm>
@@ -75,7 +76,7 @@ class WidthSearch {
               const TermFit<Real>& others)
       : fitter_(fitter),
         layer_(survey, fitter.options),
-        sample_(survey.sample.head(rows_for(survey))),
+        sample_(without_copies(survey.sample.head(rows_for(survey)))),
         margins_(std::move(margins)) {
     const AnyBasis<Real> basis = LayoutBasis<Real>(others.layout);
     const Vector<Real> means =
