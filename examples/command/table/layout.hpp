@@ -27,7 +27,7 @@ struct Layout {
 };
 
 /// The decimal mark that most cells can only be read with. 1.234 and 1,234 speak for neither.
-inline std::optional<char> find_decimal(const Rows& rows, const Layout& layout) {
+inline std::optional<char> find_decimal(const SampleRows& rows, const Layout& layout) {
   std::size_t points = 0;
   std::size_t commas = 0;
   for (const Record* row : rows) {
@@ -46,7 +46,7 @@ inline std::optional<char> find_decimal(const Rows& rows, const Layout& layout) 
 
 /// Whether a header is one name short because R or pandas wrote row names: row numbers, or distinct
 /// quoted labels that are no dates, under a first name that could not be theirs.
-inline bool has_row_names(const Rows& rows, const std::vector<Field>& names) {
+inline bool has_row_names(const SampleRows& rows, const std::vector<Field>& names) {
   if (names.empty() || is_counter_name(names[0].text)) return false;
   if (counts_rows(rows, 0) && (names.size() > 1 || names[0].quoted)) return true;
   std::set<std::string_view> seen;
@@ -61,8 +61,9 @@ inline bool has_row_names(const Rows& rows, const std::vector<Field>& names) {
 }
 
 /// Lines the header's names up with the fields of a row, and decides on row labels.
-inline std::vector<Field> place_names(const Record& header, const Sample& sample, const Rows& rows,
-                                      const TableOptions& options, Layout& layout) {
+inline std::vector<Field> place_names(const Record& header, const Sample& sample,
+                                      const SampleRows& rows, const TableOptions& options,
+                                      Layout& layout) {
   std::vector<Field> names = names_in(header, sample);
   std::size_t used = 0;
   for (const Record* row : rows) used = std::max(used, row->used_width());
@@ -123,8 +124,8 @@ inline void report_top(const Sample& sample, const Top& top, Notices& notices) {
 }
 
 /// The sample's rows of full width, down to the end of the table.
-inline Rows rows_of(const Sample& sample, const Shape& shape, std::size_t first) {
-  Rows rows;
+inline SampleRows rows_of(const Sample& sample, const Shape& shape, std::size_t first) {
+  SampleRows rows;
   Interruption interruption(shape);
   for (std::size_t i = first; i < sample.records.size() && !interruption.ends_table(); ++i) {
     const Record& record = sample.records[i];
@@ -161,7 +162,7 @@ inline Layout discover_layout(Source& source, const TableOptions& options, Notic
   Layout layout;
   layout.shape = Shape(sample);
   const Top top = TopFinder(sample, layout.shape, options).find();
-  const Rows rows = rows_of(sample, layout.shape, top.data);
+  const SampleRows rows = rows_of(sample, layout.shape, top.data);
   if (rows.empty()) refuse("there are no rows of numbers below the header: check --skip");
   report_top(sample, top, notices);
 

@@ -8,10 +8,10 @@
 
 namespace command::detail {
 
-using Rows = std::vector<const Record*>;
+using SampleRows = std::vector<const Record*>;
 
 /// Whether a field goes 0, 1, 2, ... or 1, 2, 3, ... down the rows.
-inline bool counts_rows(const Rows& rows, std::size_t field) {
+inline bool counts_rows(const SampleRows& rows, std::size_t field) {
   double expected = 0;
   for (const Record* row : rows) {
     const auto number = to_number(row->fields[field].text);
@@ -35,7 +35,7 @@ inline bool is_numbering_name(std::string_view name) {
 }
 
 /// Whether nearly every row has a value of its own, which then says nothing of another row.
-inline bool is_distinct(const Rows& rows, std::size_t field) {
+inline bool is_distinct(const SampleRows& rows, std::size_t field) {
   std::set<std::string_view> values;
   for (const Record* row : rows) values.insert(row->fields[field].text);
   return 10 * values.size() > 9 * rows.size();
@@ -49,7 +49,7 @@ inline bool is_date(std::string_view text, bool is_number,
   return date && (!is_number || date_text(*date, format->c_str()) == text);
 }
 
-inline Column survey_column(const Rows& rows, std::size_t field, std::string heading,
+inline Column survey_column(const SampleRows& rows, std::size_t field, std::string heading,
                             const TableOptions& options) {
   Column column;
   std::size_t numbers = 0;
