@@ -5,6 +5,7 @@
 #include <evidence/additive/detail/held_out_noise.hpp>
 #include <evidence/additive/detail/lay_terms.hpp>
 #include <evidence/additive/detail/noise_model.hpp>
+#include <evidence/additive/detail/term_fitter.hpp>
 
 #include <algorithm>
 #include <cmath>

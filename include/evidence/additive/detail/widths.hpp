@@ -3,7 +3,7 @@
 // A surface's width along each of its inputs, by the evidence.
 
 #include <evidence/additive/detail/lay_terms.hpp>
-#include <evidence/additive/detail/term_fit.hpp>
+#include <evidence/additive/detail/term_fitter.hpp>
 #include <evidence/additive/detail/ties.hpp>
 #include <evidence/posterior/detail/predict.hpp>
 
