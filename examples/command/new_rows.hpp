@@ -248,10 +248,10 @@ class NewRows {
         concat("on line ", outside_.first_line, ", ", in_quotes(names_[place]), " is ",
                text(outside_.first_value), ", beyond [", text(extents_[place].lower), ", ",
                text(extents_[place].upper), "]");
-    console_.warn(concat(
-        share(outside_.rows), " outside the fitted range, where ",
-        additive_ ? "the prediction rests on the prior: " : "the intervals may be too narrow: ",
-        first));
+    const std::string rows = share(outside_.rows) + " outside the fitted range, where ";
+    // The variance of terms keeps growing beyond the data, which is what a forecast needs.
+    if (additive_) return console_.note(rows + "the prediction rests on the prior: " + first);
+    console_.warn(rows + "the intervals may be too narrow: " + first);
   }
 
   const Request& request_;

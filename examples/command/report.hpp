@@ -89,6 +89,10 @@ class Report {
     auto row = weights_.end() - alphas.size();
     for (Index j = 0; j < alphas.size(); ++j)
       (row++)->push_back(std::isinf(alphas(j)) ? "pruned" : concat(alphas(j)));
+    constexpr Index most_listed = 30;  // Among more, the kept weights would be hard to find.
+    if (alphas.size() <= most_listed) return;
+    const auto is_pruned = [](const Strings& cells) { return cells.back() == "pruned"; };
+    weights_.erase(std::remove_if(weights_.begin(), weights_.end(), is_pruned), weights_.end());
   }
 
   void describe(const AdditiveModel& model) {

@@ -17,6 +17,8 @@ TEST_CASE("ARD takes a threshold and a held beta, and compare takes ARD", "[comm
   CHECK(strict["weights"][0] != 0);
   CHECK(strict["weights"][1] == 0);
   check_close(folder.json("fit" + ard + " --beta 7")["beta"], 7);
+  CHECK_THAT(folder.run("fit" + ard + " --threshold 8").out, ContainsSubstring("pruned"));
+  CHECK_THAT(folder.run("fit" + ard + " --basis bspline:16").out, !ContainsSubstring("pruned"));
 
   const Json ranking = folder.json("compare" + ard + " --prior shared --basis linear")["ranking"];
   REQUIRE(ranking.size() == 2);
