@@ -5,8 +5,9 @@ if(TARGET evidence_compiled)
   return()
 endif()
 
+# The longer file comes first, so that a parallel build starts it first.
 add_library(evidence_compiled STATIC EXCLUDE_FROM_ALL
-  ${CMAKE_CURRENT_LIST_DIR}/compiled/fit.cpp ${CMAKE_CURRENT_LIST_DIR}/compiled/rest.cpp)
+  ${CMAKE_CURRENT_LIST_DIR}/compiled/rest.cpp ${CMAKE_CURRENT_LIST_DIR}/compiled/fit.cpp)
 set_target_properties(evidence_compiled PROPERTIES
   POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF INTERPROCEDURAL_OPTIMIZATION OFF)
 target_link_libraries(evidence_compiled PUBLIC evidence::evidence)
