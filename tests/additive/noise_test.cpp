@@ -96,6 +96,22 @@ TEST_CASE("wild rows are discounted and named, however wild they are") {
   CHECK(ev::warnings(model).empty());
 }
 
+TEST_CASE("leave-one-out under learnt noise bears rows of high leverage") {
+  Rows rows(90, 2, GENERATE(16U, 17U, 18U), heavy_noise);
+  for (Index i = 0; i < 90; ++i) {
+    rows.x(i, 1) = static_cast<double>(i % 30);
+    rows.t(i) += 3 * std::sin(rows.x(i, 1)) * rows.x(i, 0);
+  }
+  const std::vector terms{ev::smooth(0, 8), ev::factor(1), ev::linear(0) * ev::factor(1)};
+  const auto held_out = [&](ev::Noise noise) {
+    return ev::leave_one_out(ev::fit_additive(terms, rows.x, rows.t, {noise}), rows.x, rows.t);
+  };
+  const auto robust = held_out(ev::Noise::robust);
+  CHECK(robust.leverages().maxCoeff() > 0.9);
+  CHECK(robust.leverages().maxCoeff() < 1);
+  CHECK_THAT(robust.rms_error(), WithinRel(held_out(ev::Noise::even).rms_error(), 0.25));
+}
+
 TEST_CASE("whole numbers, repeated rows and exact fits do not collapse the noise") {
   const auto rounded = [](const VectorXd& x, auto& g) {
     return std::round(0.3 * x(0) + 0.35 * g());

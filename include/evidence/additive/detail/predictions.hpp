@@ -2,6 +2,7 @@
 
 // What an additive model says of new rows. The work is done in `Work<Scalar>`.
 
+#include <evidence/additive/detail/reweighted.hpp>
 #include <evidence/additive/detail/sampler.hpp>
 #include <evidence/additive/detail/state.hpp>
 #include <evidence/additive/detail/table.hpp>
@@ -217,7 +218,7 @@ Matrix<Scalar> AdditiveOutput<Scalar>::draws(const State& state, const View<Scal
   return narrowed<Scalar>(values);
 }
 
-/// Under learnt noise each row has the weight that it had in the fit, and the noise is held.
+/// Under learnt noise, the noise and the other rows' weights are held.
 template <class Scalar>
 LeaveOneOut<Scalar> AdditiveOutput<Scalar>::leave_out(const State& state, const View<Scalar>& x,
                                                       const View<Scalar>& t,
@@ -227,21 +228,18 @@ LeaveOneOut<Scalar> AdditiveOutput<Scalar>::leave_out(const State& state, const 
   if (state.noise.variance == 0)
     fail("leave_one_out needs a model with noise, but this one fits its targets exactly");
   const Inputs inputs(x);
-  const RowMoments<Real> fitted =
-      moments_of<Real>(state.mean.gaussian, {"X", inputs.view, &state.mean.basis});
-  const Vector<Real> scales = state.noise.squared_scales(inputs.view, fitted.means);
+  const ReweightedRows<Real> rows(
+      state, inputs.view, tabulate(t.rows, [&](Index i) -> Real { return t(i, 0); }), weights);
+  const RowMoments<Real>& fitted = rows.fitted;
   HeldOutRows<Real> held;
   held.resize(x.rows);
   if (state.noise.is_robust()) held.log_densities = held.scores = Vector<Real>(x.rows);
   for (Index i = 0; i < x.rows; ++i) {
     const Real error = t(i, 0) - fitted.means(i);
-    const Real noise = scales(i) * noise_share(weights, i);
-    const Real weight = state.noise.row_weight(
-        scales(i) / state.noise.inflation,
-        (error * error + fitted.variances(i) / state.noise.inflation) / noise_share(weights, i));
+    const Real noise = rows.squared_scales(i) * noise_share(weights, i);
     held.fitted(i) = fitted.means(i);
     const Real latent = held.leave_out(i, error, fitted.variances(i),
-                                       removed_weight(weights, i) * weight / scales(i));
+                                       removed_weight(weights, i) * rows.precisions(i));
     held.variances(i) = (latent + noise) * state.noise.variance_factor();
     if (!state.noise.is_robust()) continue;
     const RowDistribution<Real> row(latent, noise, state.noise.freedom);
