@@ -140,7 +140,7 @@ class NewRows {
       fail("the model has ", count_of(inputs(), "input"), ", but --inputs gives ", typed.size());
     }
     typed.insert(typed.end(), others.begin(), others.end());
-    return table_.select_typed(typed);
+    return table_.select_saved({}, typed);
   }
 
   /// The library calls unnamed inputs x0, x1, ..., which count only if the table has them.

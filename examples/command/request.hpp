@@ -3,7 +3,7 @@
 // What the user asked for. This is all that the argument parser and the commands share, so that the
 // one compiles without Eigen and the other without CLI11.
 
-#include "command/table/blocks.hpp"
+#include "command/blocks.hpp"
 
 #include <optional>
 #include <string>

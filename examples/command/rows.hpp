@@ -1,6 +1,6 @@
 #pragma once
 
-#include "command/table/blocks.hpp"
+#include "command/blocks.hpp"
 #include "command/words.hpp"
 
 #include <evidence/statistics/arguments.hpp>

@@ -128,7 +128,7 @@ Values read_coded(const std::string& text, command::Reading reading, TableOption
   options.wanted = {"x"};
   options.wants_only_text = true;
   command::Table table(stream, "data.csv", options);
-  table.select_typed({"x"});
+  table.select_saved({}, {"x"});
   table.codings()[0].reading = reading;
   return drain(table, {}).values;
 }
@@ -160,7 +160,7 @@ TEST_CASE("Dates are days since 1970, and words are codes", "[table]") {
 TEST_CASE("Levels that look alike get a notice", "[table]") {
   std::istringstream stream("site,y\nnorth,1\nsouth,2\nNorth.,3\n");
   command::Table table(stream, "data.csv");
-  table.select_typed({"site"});
+  table.select_saved({}, {"site"});
   table.codings()[0].reading = command::Reading::level;
   CHECK_THAT(drain(table, {}).notices, ContainsSubstring("\"north\" and \"North.\" look alike"));
 }

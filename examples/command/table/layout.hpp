@@ -1,6 +1,6 @@
 #pragma once
 
-#include "command/table/header.hpp"
+#include "command/table/surroundings.hpp"
 #include "command/table/survey.hpp"
 
 #include <map>
@@ -101,28 +101,6 @@ inline void name_columns(std::vector<Column>& columns) {
   }
 }
 
-inline void report_top(const Sample& sample, const Top& top, Notices& notices) {
-  std::vector<const Record*> skipped;
-  for (std::size_t i = 0; i < top.data; ++i) {
-    const Record& record = sample.records[i];
-    const bool is_comment = record.is_comment(sample.width);
-    if (i == top.header) {
-      if (!is_comment && !record.has_number()) continue;
-      notices.push_back(concat("took ", is_comment ? "the comment on " : "", "line ", record.line,
-                               " for column names (give --no-header if it is not)"));
-    } else if (top.header && i > *top.header && !is_comment) {
-      notices.push_back(
-          concat("skipped line ", record.line, " (", record.excerpt(), ") as a row of units"));
-    } else {
-      skipped.push_back(&record);
-    }
-  }
-  if (skipped.empty()) return;
-  notices.push_back(concat("skipped ", count_of(skipped.size(), "line"),
-                           " of text above the data, from line ", skipped[0]->line, " (",
-                           skipped[0]->excerpt(), ")"));
-}
-
 /// The sample's rows of full width, down to the end of the table.
 inline SampleRows rows_of(const Sample& sample, const Shape& shape, std::size_t first) {
   SampleRows rows;
@@ -164,7 +142,7 @@ inline Layout discover_layout(Source& source, const TableOptions& options, Notic
   const Top top = TopFinder(sample, layout.shape, options).find();
   const SampleRows rows = rows_of(sample, layout.shape, top.data);
   if (rows.empty()) refuse("there are no rows of numbers below the header: check --skip");
-  report_top(sample, top, notices);
+  report_above(sample, top, notices);
 
   layout.delimiter = sample.delimiter;
   std::vector<Field> names;

@@ -45,6 +45,15 @@ struct Record {
 
   bool has_number() const { return count(CellKind::number) > 0; }
 
+  /// Whether it is two or more words, all different, as a header is.
+  bool is_distinct_words() const {
+    std::set<std::string_view> words;
+    for (const Field& field : fields) {
+      if (kind_of(field.text) == CellKind::word) words.insert(field.text);
+    }
+    return words.size() > 1 && words.size() == used_width();
+  }
+
   /// Whether a field is one of these names, in any letter case. Numbers are not names.
   bool holds_one_of(const std::vector<std::string>& names) const {
     std::set<std::string> folded;

@@ -35,19 +35,19 @@ struct Batch {
 /// Turns text into rows. A plain row takes one pass; any other is split into fields.
 class RowParser {
  public:
-  RowParser(const Layout& layout, const Selection& selection, std::vector<Reading> readings,
+  RowParser(const Layout& layout, const Selection& selection, const std::vector<Coding>& codings,
             const TableOptions& options)
       : layout_(layout),
         options_(options),
         cells_(layout, options),
-        readings_(std::move(readings)),
         slots_(layout.width()),
         width_(selection.columns.size()) {
     for (std::size_t i = 0; i < width_; ++i) {
       const Column& column = layout.columns[selection.columns[i]];
-      const bool is_plain = readings_[i] == Reading::number && column.sign.empty();
-      slots_[layout.labels + selection.columns[i]] = {is_plain ? Use::number : Use::coded, i};
-      has_codes_ = has_codes_ || !is_plain;
+      const Reading reading = codings[i].reading;
+      const Use use = reading == Reading::number && column.sign.empty() ? Use::number : Use::coded;
+      slots_[layout.labels + selection.columns[i]] = {use, reading, i};
+      has_codes_ = has_codes_ || use == Use::coded;
     }
     for (const std::size_t column : selection.assumed_empty)
       slots_[layout.labels + column].use = Use::empty;
@@ -91,6 +91,7 @@ class RowParser {
   enum class Use { none, empty, number, coded };
   struct Slot {
     Use use = Use::none;
+    Reading reading = Reading::number;
     std::size_t place = 0;  ///< in a delivered row
   };
 
@@ -99,9 +100,9 @@ class RowParser {
   }
 
   std::optional<Number> read_cell(const Field& cell, std::size_t field, Batch& batch) const {
-    const std::size_t place = slots_[field].place;
-    return cells_.read(cell, column_at(field), readings_[place],
-                       batch.levels[has_codes_ ? place : 0]);
+    const Slot& slot = slots_[field];
+    return cells_.read(cell, column_at(field), slot.reading,
+                       batch.levels[has_codes_ ? slot.place : 0]);
   }
 
   /// A cell of a plain row that is not a bare number. Returns where it ends, or null. Inlined, it
@@ -201,7 +202,7 @@ class RowParser {
     }
     bool has_groups = false;
     for (std::size_t field = layout_.labels; field < slots_.size(); ++field) {
-      const auto [use, place] = slots_[field];
+      const Use use = slots_[field].use;
       const std::string_view text = record.fields[field].text;
       const auto where = [&] { return ", " + layout_.describe(field - layout_.labels) + ": "; };
       if (use == Use::empty && to_number(text)) {
@@ -211,16 +212,16 @@ class RowParser {
       }
       if (use == Use::none || use == Use::empty) continue;
       if (const auto number = read_cell(record.fields[field], field, batch)) {
-        row[place] = number->value;
+        row[slots_[field].place] = number->value;
         has_groups = has_groups || number->grouped;
         continue;
       }
       const Column& column = column_at(field);
-      const Reading reading = readings_[place];
+      const Reading reading = slots_[field].reading;
       if (cells_.is_ambiguous(text, column)) {
         batch.error = where() + in_quotes(text) + " may have a decimal mark or a thousands " +
                       "separator: give --decimal . or --decimal ,";
-      } else if (layout_.shape.cells(record).words > 1 && Interruption::is_header(record)) {
+      } else if (layout_.shape.cells(record).words > 1 && record.is_distinct_words()) {
         batch.error = concat(" (", record.excerpt(), ") looks like the header of a second table: ",
                              "remove it, or the table, or give --skip to read that one");
       } else {
@@ -237,8 +238,7 @@ class RowParser {
   const Layout& layout_;
   const TableOptions& options_;
   CellReader cells_;
-  std::vector<Reading> readings_;  ///< for each place in a row
-  std::vector<Slot> slots_;        ///< for each field
+  std::vector<Slot> slots_;  ///< for each field
   std::size_t width_;
   bool has_codes_ = false;
 };

@@ -111,6 +111,10 @@ inline std::optional<char> read_sep_line(Source& source) {
 
 /// Looks ahead far enough to see several rows of even a wide table, and finds the delimiter.
 inline Sample sample_table(Source& source, const TableOptions& options) {
+  if (options.decimal && !contains(".,", *options.decimal)) refuse("--decimal must be . or ,");
+  if (options.delimiter && !contains(",;:|~^!&@/ \t", *options.delimiter)) {
+    refuse("--delimiter must be a tab, a space or one of , ; : | ~ ^ ! & @ /");
+  }
   source.skip_lines(options.skip.value_or(0));
   while (!source.is_last() && source.text().size() < max_line_bytes &&
          (source.text().size() < mebibyte || count_lines(source.text()) < 20)) {

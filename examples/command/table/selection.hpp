@@ -48,13 +48,6 @@ class Selector {
     return selection;
   }
 
-  /// Just these columns, each a name or a number.
-  Selection as_typed(const std::vector<std::string>& typed) {
-    Selection selection;
-    for (const std::string& column : typed) selection.columns.push_back(take(find_typed(column)));
-    return selection;
-  }
-
   /// The columns with the names that an earlier table gave, then the typed ones.
   Selection by_saved_names(const std::vector<std::string>& names,
                            const std::vector<std::string>& typed) {
@@ -64,12 +57,33 @@ class Selector {
     return selection;
   }
 
+  /// By name or number.
+  std::size_t find_typed(const std::string& typed) {
+    const auto named = find_name(typed);
+    const auto number = saved_number(typed) ? saved_number(typed) : to_count(trim(typed));
+    if (!named && !number) refuse_unknown(typed);
+    const std::size_t column = named ? *named : from_number(*number);
+    const bool both = named && number && *number != column + 1 && *number <= taken_.size();
+    if (both || (!named && layout_.labels > 0)) {
+      notices_.push_back(
+          concat(in_quotes(typed), " is ", layout_.describe(column),
+                 both ? ": a name comes before a number" : ": row labels do not count"));
+    }
+    return column;
+  }
+
  private:
   using Names = std::multimap<std::string, std::size_t>;
 
-  Selection match(const std::vector<std::string>& names) {
-    if (names.empty()) refuse("no columns were asked for");
+  Selection as_typed(const std::vector<std::string>& typed) {
     Selection selection;
+    for (const std::string& column : typed) selection.columns.push_back(take(find_typed(column)));
+    return selection;
+  }
+
+  Selection match(const std::vector<std::string>& names) {
+    Selection selection;
+    if (names.empty()) return selection;
     const bool no_header = !layout_.why_unnamed.empty() && !layout_.header_is_unplaced;
     const bool none_named = std::all_of(
         names.begin(), names.end(),
@@ -123,20 +137,6 @@ class Selector {
       refuse("there is no column ", number, ": they are numbered from 1 to ", taken_.size());
     }
     return number - 1;
-  }
-
-  std::size_t find_typed(const std::string& typed) {
-    const auto named = find_name(typed);
-    const auto number = saved_number(typed) ? saved_number(typed) : to_count(trim(typed));
-    if (!named && !number) refuse_unknown(typed);
-    const std::size_t column = named ? *named : from_number(*number);
-    const bool both = named && number && *number != column + 1 && *number <= taken_.size();
-    if (both || (!named && layout_.labels > 0)) {
-      notices_.push_back(
-          concat(in_quotes(typed), " is ", layout_.describe(column),
-                 both ? ": a name comes before a number" : ": row labels do not count"));
-    }
-    return column;
   }
 
   [[noreturn]] void refuse_unknown(const std::string& name) const {
@@ -201,5 +201,30 @@ class Selector {
   Names exact_;
   Names folded_;
 };
+
+/// Refuses a column that would fail in every row, and tells of one that is not plain numbers.
+inline void check_reading(const Layout& layout, std::size_t index, Reading reading,
+                          Notices& notices) {
+  if (reading == Reading::level) return;
+  const Column& column = layout.columns[index];
+  const std::string which = layout.describe(index);
+  if (column.kind == ColumnKind::text && likely_date_format(column.example)) {
+    refuse(which, " has ", needs_date_format(column.example),
+           reading == Reading::date ? "" : ", and can then be an input of --terms");
+  }
+  if (column.kind == ColumnKind::text && !column.has_values) {
+    refuse(which, " has text such as ", in_quotes(column.example),
+           ", which can only be a factor of --terms");
+  }
+  if (column.kind == ColumnKind::dates && reading != Reading::date) {
+    refuse(which, " has dates, which can only be an input of --terms");
+  }
+  if (column.kind == ColumnKind::flags) {
+    notices.push_back(concat("read ", which, " as 1 for true and 0 for false"));
+  }
+  if (reading == Reading::number && !column.sign.empty()) {
+    notices.push_back(concat("read ", which, " in units of ", column.sign));
+  }
+}
 
 }  // namespace command::detail

@@ -1,9 +1,10 @@
 #pragma once
 
-// The one rule that tells a table from what surrounds it. The longest run of lines of one width
-// gives the table's shape: which of its columns hold numbers. A line of that shape is a row, even
-// if a cell is damaged. Any other is text. The table starts below the last text above that run, and
-// ends where text is set apart from it or no row follows. All else is reported.
+// The one rule that tells a table from what surrounds it:
+//
+//   The longest run of lines of one width gives the table's shape: which columns hold numbers. A
+//   line of that shape is a row, even if a cell is damaged. The table runs from the first row to
+//   the last, unless something else is set apart between them. All that is no row is reported.
 
 #include "command/table/date.hpp"
 #include "command/table/sample.hpp"
@@ -16,6 +17,9 @@ struct Cells {
   std::size_t malformed = 0;
   std::size_t words = 0;
 };
+
+/// What a line is to the table.
+enum class Role { empty, comment, text, summary, row };
 
 class Shape {
  public:
@@ -38,6 +42,13 @@ class Shape {
       used_width_ = std::max(used_width_, record.used_width());
     }
     for (std::size_t column = 0; column < width(); ++column) numeric_[column] = balance[column] > 0;
+  }
+
+  Role role_of(const Record& record) const {
+    if (record.used_width() == 0) return Role::empty;
+    if (record.is_comment(width())) return Role::comment;
+    if (is_text(record)) return Role::text;
+    return is_summary(record) ? Role::summary : Role::row;
   }
 
   std::size_t width() const { return numeric_.size(); }
@@ -118,20 +129,15 @@ class Interruption {
 
   /// Takes in a line, unless it is a row.
   bool add(const Record& record) {
-    if (record.used_width() == 0) {
-      add_empty_line();
-    } else if (record.is_comment(shape_->width())) {
-      return true;
-    } else if (shape_->is_text(record)) {
-      ++texts_;
-      ends_ = ends_ || has_gap_ || (texts_ > 1 && is_header(record));
+    const Role role = shape_->role_of(record);
+    if (role == Role::row) return has_gap_ && shape_->is_remark(record);
+    if (role == Role::empty) add_empty_line();
+    if (role == Role::text) {
+      const bool is_new_header = ++texts_ > 1 && record.is_distinct_words();
+      ends_ = ends_ || has_gap_ || is_new_header;
       touches_ = touches_ || !has_gap_;
-    } else if (shape_->is_summary(record)) {
-      ++summaries_;
-      ends_ = ends_ || has_gap_ || summaries_ > 1;
-    } else {
-      return has_gap_ && shape_->is_remark(record);
     }
+    if (role == Role::summary) ends_ = ++summaries_ > 1 || has_gap_ || ends_;
     return true;
   }
 
@@ -139,15 +145,6 @@ class Interruption {
   bool ends_table() const { return ends_; }
   /// Whether text follows the last row directly, so that it could be a row gone wrong.
   bool touches_table() const { return touches_; }
-
-  /// Whether a line is two or more words, all different.
-  static bool is_header(const Record& record) {
-    std::set<std::string_view> words;
-    for (const Field& field : record.fields) {
-      if (kind_of(field.text) == CellKind::word) words.insert(field.text);
-    }
-    return words.size() > 1 && words.size() == record.used_width();
-  }
 
  private:
   const Shape* shape_;

@@ -74,8 +74,15 @@ struct Block {
 ///     for (Block block; table.read(block);) use(block);
 ///     for (const auto& notice : table.take_notices()) show(notice);
 ///
-/// Every failure is a `TableError` whose message starts with the name of the file. shape.hpp has
-/// the rule that tells the table from the text around it.
+/// Every failure is a `TableError` whose message starts with the name of the file. The steps:
+///
+///     input, source, record     bytes -> lines -> fields
+///     sample                    the first lines, split by the delimiter that suits them best
+///     shape                     the one rule that tells a row from the text around it
+///     header, survey, layout    where the rows start, and what their columns are called and hold
+///     selection                 which columns were asked for
+///     rows, stream              the chosen cells as numbers, a window at a time
+///     surroundings              a notice of whatever was no row
 class Table {
  public:
   /// Opens a file, or standard input for "-", and discovers its layout.
@@ -96,8 +103,6 @@ class Table {
   /// the typed ones.
   std::vector<std::string> select_saved(const std::vector<std::string>& names,
                                         const std::vector<std::string>& typed = {});
-  /// Makes each row just these columns, each a name or a number.
-  std::vector<std::string> select_typed(const std::vector<std::string>& typed);
 
   /// The column at a place in the row.
   const Column& selected(std::size_t place) const;
@@ -119,8 +124,8 @@ class Table {
   std::vector<std::string> take_notices();
 
  private:
-  class Reader;
-  std::unique_ptr<Reader> reader_;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace command

@@ -1,4 +1,4 @@
-#include "command/table/blocks.hpp"
+#include "command/blocks.hpp"
 
 #include "command/table/date.hpp"
 #include "command/words.hpp"

@@ -1,12 +1,13 @@
 #pragma once
 
-#include "command/table/text.hpp"
+#include "command/table/source.hpp"
 
 #include <iconv.h>
 
 #include <array>
 #include <cerrno>
-#include <istream>
+#include <filesystem>
+#include <fstream>
 
 namespace command::detail {
 
@@ -50,6 +51,34 @@ class Decoder : std::streambuf {
   std::array<char, 65536> out_{};
   std::size_t waiting_ = 0;  ///< bytes at the start of `in_`
   std::istream decoded_{this};
+};
+
+/// The text of a stream or, if there is none, of the file at a path.
+class Input {
+ public:
+  Input(std::istream* stream, const std::string& path, const std::optional<std::string>& encoding) {
+    std::istream& bytes = stream != nullptr ? *stream : open(path);
+    source_.emplace(encoding ? decoder_.emplace(bytes, *encoding).stream() : bytes);
+  }
+
+  Source& source() { return *source_; }
+  /// Known for a regular file.
+  std::optional<std::uint64_t> total_bytes() const { return total_bytes_; }
+
+ private:
+  std::istream& open(const std::filesystem::path& path) {
+    std::error_code error;
+    if (std::filesystem::is_directory(path, error)) refuse("this is a folder, not a file");
+    file_.open(path, std::ios::binary);
+    if (!file_) refuse("cannot open it: ", std::generic_category().message(errno));
+    if (const auto size = std::filesystem::file_size(path, error); !error) total_bytes_ = size;
+    return file_;
+  }
+
+  std::ifstream file_;
+  std::optional<std::uint64_t> total_bytes_;
+  std::optional<Decoder> decoder_;
+  std::optional<Source> source_;
 };
 
 }  // namespace command::detail
