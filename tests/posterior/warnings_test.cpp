@@ -57,6 +57,25 @@ TEST_CASE("normal noise has no wild rows, and one gross error is found") {
   CHECK(alarms <= 1);
 }
 
+TEST_CASE("a drift is not taken for uneven noise, unless its steps are uneven") {
+  const VectorXd x = VectorXd::LinSpaced(300, 0, 1);
+  for (int seed = 0; seed < 10; ++seed) {
+    CAPTURE(seed);
+    VectorXd walk = Random(seed).normal(300);
+    VectorXd growing = walk.array() * (3 * x.array()).exp();
+    for (Index i = 1; i < 300; ++i) {
+      walk(i) += walk(i - 1);
+      growing(i) += 0.8 * growing(i - 1);
+    }
+    const auto drifting = ev::leave_one_out(ev::fit(x, walk), x, walk);
+    CHECK(has(drifting, ev::WarningKind::correlated_residuals));
+    CHECK_FALSE(has(drifting, ev::WarningKind::uneven_noise));
+    const auto both = ev::leave_one_out(ev::fit(x, growing), x, growing);
+    CHECK(has(both, ev::WarningKind::correlated_residuals));
+    CHECK(has(both, ev::WarningKind::uneven_noise));
+  }
+}
+
 TEST_CASE("a warning lets a program name its subject") {
   Problem p = linear_problem(1, 400, 3, 0);
   p.t.array() += Random(2).normal(400).array() *

@@ -61,41 +61,21 @@ class ResidualChecks {
     return product == 0 ? 0 : product / key_norm / norm;
   }
 
-  /// Levene's test on the quarters of the rows by `key`, as one of `tests` such tests. Its
-  /// statistic is chi-squared with 3 degrees of freedom, which exceeds 16.3 once in 1,000.
+  /// Looks for noise that varies with `key`, as one of `tests` such tests. Comes after
+  /// `check_correlation`.
   void check_spread(const Subject& subject, const Key& key, double tests) {
-    constexpr double fewest_rows = 8;
-    if (freedom_ < 2 * fewest_rows) return;
-    const std::array<double, 3> cuts = quartiles(key);
-    std::array<double, 4> counts{};
-    std::array<double, 4> sums{};
-    double mean = 0;
-    double mean_square = 0;
-    for (std::size_t i = 0; i < residuals_.size(); ++i) {
-      const auto quarter = static_cast<std::size_t>(
-          std::lower_bound(cuts.begin(), cuts.end(), key(i)) - cuts.begin());
-      counts[quarter] += 1;
-      sums[quarter] += std::abs(residuals_[i]);
-      mean += std::abs(residuals_[i]) / rows_;
-      mean_square += squared(residuals_[i]) / rows_;
-    }
-    double between = 0;
-    double smallest = HUGE_VAL;
-    double largest = 0;
-    for (std::size_t quarter = 0; quarter < counts.size(); ++quarter) {
-      if (counts[quarter] < fewest_rows) continue;
-      const double size = sums[quarter] / counts[quarter];
-      between += counts[quarter] * squared(size - mean);
-      smallest = std::min(smallest, size);
-      largest = std::max(largest, size);
-    }
-    // Each factor of e in the number of tests moves that quantile by 2.2.
-    const double bar = (16.3 + 2.2 * std::log(tests)) * (mean_square - mean * mean);
-    if (between * freedom_ / rows_ > bar && largest > noise_ratio_ * smallest) {
-      noise_ratio_ = largest / smallest;
-      uneven_along_ = subject;
-      widest_ = largest;
-    }
+    if (freedom_ < 2 * fewest_in_quarter) return;
+    const Spread found = spread_of([&](std::size_t i) { return residuals_[i]; }, key, tests);
+    if (!found.is_uneven() || !(found.ratio > spread_.ratio)) return;
+    // A drift is far from 0 for long stretches, which passes for more noise there. So what each
+    // residual adds to the one before must be uneven too.
+    const auto step = [&](std::size_t i) {
+      return i == 0 ? std::sqrt(1 - squared(correlation_)) * residuals_[0]
+                    : residuals_[i] - correlation_ * residuals_[i - 1];
+    };
+    if (is_correlated_ && !spread_of(step, key, tests).is_uneven()) return;
+    spread_ = found;
+    uneven_along_ = subject;
   }
 
   /// Finds the residuals far from the median, in units of a deviation that they cannot inflate.
@@ -107,7 +87,7 @@ class ResidualChecks {
     std::vector<double> distances = residuals_;
     for (double& distance : distances) distance = std::abs(distance - middle);
     // A normal's deviation is 1.483 times its median distance, and 1.253 times its mean one.
-    const double deviation = std::max(1.483 * median(distances), is_uneven() ? 1.253 * widest_ : 0);
+    const double deviation = std::max(1.483 * median(distances), 1.253 * spread_.widest);
     // Few rows give a poor deviation. With this limit, normal noise passes it under once in 1,000.
     const double limit = (5 + 70 / freedom_) * deviation;
     double wild_square = 0;
@@ -134,10 +114,10 @@ class ResidualChecks {
           "Try a richer basis, add earlier targets as inputs, or give fit_additive a walk term "
           "over the rows' time or order.");
     }
-    if (is_uneven()) {
+    if (spread_.is_uneven()) {
       found.emplace_back(WarningKind::uneven_noise,
                          text_of("Uneven noise: the residuals' size varies by a factor of ",
-                                 std::round(10 * noise_ratio_) / 10, " with "),
+                                 std::round(10 * spread_.ratio) / 10, " with "),
                          uneven_along_,
                          ", which the model's noise does not follow. Intervals are too wide in "
                          "some places and too narrow in others.",
@@ -154,7 +134,48 @@ class ResidualChecks {
   }
 
  private:
-  bool is_uneven() const { return noise_ratio_ >= 2; }
+  static constexpr double fewest_in_quarter = 8;
+
+  /// How the mean size of some values differs between quarters of the rows.
+  struct Spread {
+    double ratio = 1;   ///< of the largest to the smallest
+    double widest = 0;  ///< the largest
+
+    bool is_uneven() const { return ratio >= 2; }
+  };
+
+  /// Levene's test on the quarters of the rows by `key`. Its statistic is chi-squared with 3
+  /// degrees of freedom, which exceeds 16.3 once in 1,000. A spread within chance is given as none.
+  template <class Value>
+  Spread spread_of(const Value& value, const Key& key, double tests) const {
+    const std::array<double, 3> cuts = quartiles(key);
+    std::array<double, 4> counts{};
+    std::array<double, 4> sums{};
+    double mean = 0;
+    double mean_square = 0;
+    for (std::size_t i = 0; i < residuals_.size(); ++i) {
+      const auto quarter = static_cast<std::size_t>(
+          std::lower_bound(cuts.begin(), cuts.end(), key(i)) - cuts.begin());
+      const double size = std::abs(value(i));
+      counts[quarter] += 1;
+      sums[quarter] += size;
+      mean += size / rows_;
+      mean_square += squared(size) / rows_;
+    }
+    double between = 0;
+    double smallest = HUGE_VAL;
+    double largest = 0;
+    for (std::size_t quarter = 0; quarter < counts.size(); ++quarter) {
+      if (counts[quarter] < fewest_in_quarter) continue;
+      const double size = sums[quarter] / counts[quarter];
+      between += counts[quarter] * squared(size - mean);
+      smallest = std::min(smallest, size);
+      largest = std::max(largest, size);
+    }
+    // Each factor of e in the number of tests moves that quantile by 2.2.
+    const double bar = (16.3 + 2.2 * std::log(tests)) * (mean_square - mean * mean);
+    return between * freedom_ / rows_ > bar ? Spread{largest / smallest, largest} : Spread{};
+  }
 
   static double median(std::vector<double> values) {
     const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
@@ -177,8 +198,7 @@ class ResidualChecks {
   double freedom_;
   double correlation_ = 0;
   bool is_correlated_ = false;
-  double noise_ratio_ = 1;
-  double widest_ = 0;  ///< the mean size of the residuals in the noisiest quarter
+  Spread spread_;  ///< the most uneven that was found
   Subject uneven_along_;
   std::vector<Index> wild_rows_;
 };
