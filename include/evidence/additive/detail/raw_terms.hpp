@@ -53,11 +53,9 @@ class RawTerms : public BuiltinBasis<RawTerms<Real>, Real> {
       if (term->is_one_spline()) {
         const LaidMargin<Real>& margin = term->margins[0];
         margin.axes[0].place(x.column(margin.asked.inputs[0]), positions.data());
-        find_intervals(margin.spline.knots(), positions.data(), x.rows, intervals.data());
-        for (Index i = 0; i < x.rows; ++i) {
-          margin.spline.values_in(intervals.data()[i], positions.data()[i], rows.run(i, run));
-          rows.start(i, run) = start(i) + intervals.data()[i];
-        }
+        margin.spline.values_at(positions.data(), x.rows, rows.run(0, run), rows.values.rows(),
+                                intervals.data());
+        for (Index i = 0; i < x.rows; ++i) rows.start(i, run) = start(i) + intervals.data()[i];
       } else {
         const Matrix<Real> inner = term->inner_values(x);
         for (Index i = 0; i < x.rows; ++i) {

@@ -63,10 +63,16 @@ class Sampler {
   Real value(const Entry& entry, Index j) const { return item(values_, entry.start + j); }
 
   void keep(std::uint64_t hash, const Batch<Real>& batch, Index row) {
-    entries_.push_back({hash, count_of(values_), batch.count(row)});
-    for (Index j = 0; j < inputs_; ++j) values_.push_back(batch.x(row, j));
-    values_.push_back(batch.t(row, 0));
-    values_.push_back(batch.precision(row));
+    if (unused_.empty()) {
+      unused_.push_back(count_of(values_));
+      values_.resize(values_.size() + static_cast<std::size_t>(inputs_ + 2));
+    }
+    entries_.push_back({hash, unused_.back(), batch.count(row)});
+    Real* const values = &item(values_, unused_.back());
+    unused_.pop_back();
+    for (Index j = 0; j < inputs_; ++j) values[j] = batch.x(row, j);
+    values[inputs_] = batch.t(row, 0);
+    values[inputs_ + 1] = batch.precision(row);
     if (count_of(entries_) >= 2 * most_) compact();
   }
 
@@ -80,36 +86,34 @@ class Sampler {
 
   /// Sorts the rows, merges equal ones, and drops those past the limit.
   void compact() {
-    std::sort(entries_.begin(), entries_.end(),
-              [&](const Entry& a, const Entry& b) { return precedes(a, b); });
-    std::vector<Entry> entries;
-    std::vector<Real> values;
-    entries.reserve(entries_.size());
-    values.reserve(values_.size());
-    const Entry* last = nullptr;
+    const auto order = [&](const Entry& a, const Entry& b) { return precedes(a, b); };
+    std::sort(entries_.begin() + sorted_, entries_.end(), order);
+    std::inplace_merge(entries_.begin(), entries_.begin() + sorted_, entries_.end(), order);
+    sorted_ = 0;
     for (const Entry& entry : entries_) {
-      if (last != nullptr && !precedes(*last, entry)) {
-        entries.back().count += entry.count;
-      } else if (count_of(entries) < most_) {
-        last = &entry;
-        entries.push_back({entry.hash, count_of(values), entry.count});
-        const Real* row = &item(values_, entry.start);
-        values.insert(values.end(), row, row + inputs_ + 2);
+      const bool is_copy = sorted_ > 0 && !precedes(item(entries_, sorted_ - 1), entry);
+      if (!is_copy && sorted_ < most_) {
+        item(entries_, sorted_++) = entry;
+        continue;
+      }
+      unused_.push_back(entry.start);
+      if (is_copy) {
+        item(entries_, sorted_ - 1).count += entry.count;
       } else {
-        highest_ = entries.back().hash;
+        highest_ = item(entries_, sorted_ - 1).hash;
         is_whole_ = false;
-        break;
       }
     }
-    entries_.swap(entries);
-    values_.swap(values);
+    entries_.resize(static_cast<std::size_t>(sorted_));
   }
 
   Index inputs_;
   std::vector<Index> compared_;
   Index most_;
   std::vector<Entry> entries_;
-  std::vector<Real> values_;  ///< x, t and the precision of each entry
+  Index sorted_ = 0;           ///< the first entries, which are in order
+  std::vector<Real> values_;   ///< x, t and the precision of each entry
+  std::vector<Index> unused_;  ///< the starts of dropped entries, for new ones to take
   std::uint64_t highest_ = std::numeric_limits<std::uint64_t>::max();
   bool is_whole_ = true;
 };

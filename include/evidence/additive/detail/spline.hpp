@@ -1,5 +1,7 @@
 #pragma once
 
+#include <evidence/additive/detail/intervals.hpp>
+#include <evidence/detail/simd/lanes.hpp>
 #include <evidence/detail/tabulate.hpp>
 #include <evidence/detail/types.hpp>
 
@@ -10,25 +12,59 @@
 
 namespace evidence::detail {
 
-/// For each of `count` values u, the i for which points(i) <= u < points(i + 1), or the nearer
-/// end's. The bisections have no branch to mispredict and advance together, which makes them many
-/// times as quick as std::upper_bound on unsorted inputs.
+/// The coefficients c of a cubic in s lie four apart, since four functions share an interval.
 template <class Real>
-void find_intervals(const Vector<Real>& points, const Real* u, Index count, Index* intervals) {
-  const Real* const at = points.data();
-  std::fill_n(intervals, count, Index{0});
-  for (Index size = points.size() - 1; size > 1; size -= size / 2) {
-    const Index half = size / 2;
-    for (Index i = 0; i < count; ++i) intervals[i] += half * Index{at[intervals[i] + half] <= u[i]};
-  }
+Real cubic_at(const Real* c, Real s) {
+  return c[0] + s * (c[4] + s * (c[8] + s * c[12]));
+}
+template <class Real>
+Real cubic_slope_at(const Real* c, Real s) {
+  return c[4] + s * (2 * c[8] + s * 3 * c[12]);
 }
 
+/// Evaluates the four cubics of each u's interval, at its place s within that interval.
 template <class Real>
-Index interval_of(const Vector<Real>& points, Real u) {
-  Index interval = 0;
-  find_intervals(points, &u, 1, &interval);
-  return interval;
-}
+struct PieceKernel {
+  static void portable(const Real* knots, const Real* pieces, Index degree, const Real* u,
+                       const Index* intervals, Index count, Real* values, Index step) {
+    for (Index i = 0; i < count; ++i, values += step) {
+      const Real s = place(knots + intervals[i], u[i]);
+      const Real inside = std::clamp<Real>(s, 0, 1);
+      for (Index k = 0; k < 4; ++k) {
+        const Real* c = pieces + 16 * intervals[i] + k;
+        values[k] = cubic_at(c, inside);
+        if (s != inside && degree > 1) values[k] += (s - inside) * cubic_slope_at(c, inside);
+      }
+    }
+  }
+
+#if EVIDENCE_VECTOR_KERNELS
+  template <class Set>
+  EVIDENCE_SIMD static void simd(const Real* knots, const Real* pieces, Index degree, const Real* u,
+                                 const Index* intervals, Index count, Real* values, Index step) {
+    using L = Lanes<Real, static_cast<int>(4 * sizeof(Real))>;
+    for (Index i = 0; i < count; ++i, values += step) {
+      const Real s = place(knots + intervals[i], u[i]);
+      if (s < 0 || s > 1) {
+        portable(knots, pieces, degree, u + i, intervals + i, 1, values, step);
+        continue;
+      }
+      const Real* c = pieces + 16 * intervals[i];
+      typename L::Vec sum;
+      L::load(sum, c + 12);
+      EVIDENCE_UNROLL for (int power = 2; power >= 0; --power) {
+        typename L::Vec coefficients;
+        L::load(coefficients, c + 4 * power);
+        sum = coefficients + s * sum;
+      }
+      L::store(values, sum);
+    }
+  }
+#endif
+
+ private:
+  static Real place(const Real* ends, Real u) { return (u - ends[0]) / (ends[1] - ends[0]); }
+};
 
 /// B-splines of degree 1 or 3 on uneven knots. They sum to 1. Beyond the knots the cubics go on
 /// along their tangents, and the hat functions stay level.
@@ -41,6 +77,7 @@ class Spline {
   Spline(Index degree, Vector<Real> knots)
       : degree_(degree),
         knots_(std::move(knots)),
+        grid_(knots_),
         pieces_(most_order * most_order, knots_.size() - 1) {
     for (Index i = 0; i < pieces_.cols(); ++i) tabulate_piece(i);
   }
@@ -61,35 +98,23 @@ class Spline {
 
   /// Writes four values, of which the first degree + 1 count, and returns the first one's function.
   Index values_at(Real u, Real* values) const {
-    const Index i = interval_of(knots_, u);
-    values_in(i, u, values);
-    return i;
+    Index first = 0;
+    values_at(&u, 1, values, 0, &first);
+    return first;
   }
 
-  /// The same for a u whose interval i is known.
-  EIGEN_ALWAYS_INLINE void values_in(Index i, Real u, Real* values) const {
-    const Real place = (u - knots_.data()[i]) / length(i);
-    const Real* c = pieces_.data() + i * (most_order * most_order);
-    const auto horner = [c](Real s, Index k) {
-      return c[k] + s * (c[4 + k] + s * (c[8 + k] + s * c[12 + k]));
-    };
-    if (place >= 0 && place <= 1) {
-      // All four are found before any is stored, so that the compiler can use vectors.
-      const std::array found{horner(place, 0), horner(place, 1), horner(place, 2),
-                             horner(place, 3)};
-      for (Index k = 0; k < most_order; ++k) values[k] = found.data()[k];
-      return;
-    }
-    const Real end = place < 0 ? 0 : 1;
-    for (Index k = 0; k < most_order; ++k)
-      values[k] = horner(end, k) + (degree_ > 1 ? (place - end) * derivative(c + k, end) : 0);
+  /// The same for `count` values of u. Each one's four values lie `step` after the last one's.
+  void values_at(const Real* u, Index count, Real* values, Index step, Index* firsts) const {
+    grid_.find(knots_, u, count, firsts);
+    run_kernel<PieceKernel, Real>(knots_.data(), pieces_.data(), degree_, u, firsts, count, values,
+                                  step);
   }
 
   /// As `values_at`, for the cubics' derivatives.
   Index slopes_at(Real u, Real* slopes) const {
     const Index i = interval_of(knots_, u);
     const Real s = std::clamp((u - knots_(i)) / length(i), Real{0}, Real{1});
-    for (Index k = 0; k < most_order; ++k) slopes[k] = derivative(&pieces_(k, i), s) / length(i);
+    for (Index k = 0; k < most_order; ++k) slopes[k] = cubic_slope_at(&pieces_(k, i), s) / length(i);
     return i;
   }
 
@@ -138,8 +163,6 @@ class Spline {
   /// The knots with each end repeated, as the recurrence numbers them.
   Real knot(Index j) const { return knots_(std::clamp<Index>(j - degree_, 0, knots_.size() - 1)); }
 
-  static Real derivative(const Real* c, Real s) { return c[4] + s * (2 * c[8] + s * 3 * c[12]); }
-
   /// The recurrence of Cox and de Boor, on polynomials in the place s within interval i.
   void tabulate_piece(Index i) {
     using Piece = std::array<Real, most_order * most_order>;
@@ -168,6 +191,7 @@ class Spline {
 
   Index degree_ = 0;
   Vector<Real> knots_;
+  IntervalGrid<Real> grid_;
   Matrix<Real> pieces_;  ///< for each interval, the coefficient of s^p in function k at 4 p + k
 };
 
