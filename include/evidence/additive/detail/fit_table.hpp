@@ -32,7 +32,7 @@ inline AdditiveOptions completed(AdditiveOptions options, Index columns) {
 template <class Real>
 Index rows_to_sample(const AdditiveOptions& options, bool learns_noise) {
   const Index wanted = learns_noise ? 50'000 : Survey<Real>::layout_rows;
-  // The sampler holds up to three times its rows, and should take a small part of the limit.
+  // The sampler holds up to twice its rows, and should take a small part of the limit.
   const double affordable = static_cast<double>(options.memory_limit) /
                             static_cast<double>(32 * sizeof(Real) * (options.inputs.size() + 4));
   return static_cast<Index>(std::clamp(affordable, 100.0, static_cast<double>(wanted)));

@@ -114,7 +114,8 @@ class Spline {
   Index slopes_at(Real u, Real* slopes) const {
     const Index i = interval_of(knots_, u);
     const Real s = std::clamp((u - knots_(i)) / length(i), Real{0}, Real{1});
-    for (Index k = 0; k < most_order; ++k) slopes[k] = cubic_slope_at(&pieces_(k, i), s) / length(i);
+    for (Index k = 0; k < most_order; ++k)
+      slopes[k] = cubic_slope_at(&pieces_(k, i), s) / length(i);
     return i;
   }
 
