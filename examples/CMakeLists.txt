@@ -47,7 +47,8 @@ target_link_libraries(evidence_command_headers INTERFACE evidence_program eviden
 
 # The library does the arithmetic, and these files the other work for each number. The rest is much
 # of the compile time and little of the run time, so it is optimised only in a command to install.
-file(GLOB_RECURSE hot CONFIGURE_DEPENDS command/table/*.cpp command/json_numbers.cpp)
+file(GLOB_RECURSE hot CONFIGURE_DEPENDS
+  command/table/*.cpp command/blocks.cpp command/json_numbers.cpp)
 file(GLOB rest CONFIGURE_DEPENDS command/*.cpp)
 list(REMOVE_ITEM rest ${hot})
 add_library(evidence_command_parts OBJECT EXCLUDE_FROM_ALL ${hot})
