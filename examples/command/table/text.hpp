@@ -43,6 +43,9 @@ inline bool strip_suffix(std::string_view& text, std::string_view suffix) {
 }
 
 inline std::string_view trim(std::string_view text) {
+  // Most cells start and end in visible ASCII, which is far quicker to see than each kind of blank.
+  const auto is_visible = [](char c) { return c > ' ' && c <= '~'; };
+  if (text.empty() || (is_visible(text.front()) && is_visible(text.back()))) return text;
   while (strip_prefix(text, " ") || strip_prefix(text, "\t") ||
          strip_prefix(text, no_break_space)) {
   }
