@@ -23,7 +23,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::evidence_regression.EvidenceWar
 
 
 def checks_that_cannot_apply(estimator):
-    if isinstance(estimator, er.EvidenceRegressor):
+    if not isinstance(estimator, (er.ARDRegressor, er.RVMRegressor)):
         return {}
     reason = "many models pass through its 9 distinct rows, and the evidence has no maximum"
     return {f"check_sample_weight_equivalence_on_{x}_data": reason for x in ("dense", "sparse")}
