@@ -1,4 +1,4 @@
-#include <evidence/additive/detail/spline.hpp>
+#include <evidence/additive/detail/terms/spline.hpp>
 
 #include "support/catch.hpp"
 #include "support/models.hpp"

@@ -1,4 +1,4 @@
-#include <evidence/relevance/detail/newton_search.hpp>
+#include <evidence/groups/detail/newton_search.hpp>
 
 #include "support/catch.hpp"
 

@@ -2,8 +2,8 @@
 
 // Terms laid out from a sample as a basis, for streams and shards.
 
-#include <evidence/additive/detail/fit_table.hpp>
-#include <evidence/additive/detail/predictions.hpp>
+#include <evidence/additive/detail/fit/fit_table.hpp>
+#include <evidence/additive/detail/model/predictions.hpp>
 #include <evidence/relevance/options.hpp>
 
 #include <numeric>

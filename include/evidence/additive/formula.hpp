@@ -2,8 +2,8 @@
 
 // Terms as text, such as "smooth(age, size=30) + factor(site) + linear(dose):factor(site)".
 
-#include <evidence/additive/detail/formula_parser.hpp>
-#include <evidence/additive/detail/formula_writer.hpp>
+#include <evidence/additive/detail/formula/parser.hpp>
+#include <evidence/additive/detail/formula/writer.hpp>
 #include <evidence/additive/term.hpp>
 
 #include <string>

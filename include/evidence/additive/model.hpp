@@ -2,7 +2,7 @@
 
 // The model that `fit_additive` returns, and its draws, covariances and leave-one-out checks.
 
-#include <evidence/additive/detail/predictions.hpp>
+#include <evidence/additive/detail/model/predictions.hpp>
 #include <evidence/additive/fitted_term.hpp>
 
 #include <cstdint>

@@ -2,7 +2,7 @@
 
 // An additive model's warnings, and its report.
 
-#include <evidence/additive/detail/term_table.hpp>
+#include <evidence/additive/detail/model/term_table.hpp>
 #include <evidence/additive/model.hpp>
 #include <evidence/search/detail/printer.hpp>
 #include <evidence/search/result.hpp>

@@ -3,7 +3,7 @@
 // The terms of an additive model. An input is a column of X, counted from 0. A size of 0 leaves
 // the number of functions to the evidence.
 
-#include <evidence/additive/detail/margin.hpp>
+#include <evidence/additive/detail/formula/margin.hpp>
 #include <evidence/basis/any_basis.hpp>
 
 #include <algorithm>

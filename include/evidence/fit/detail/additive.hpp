@@ -3,7 +3,7 @@
 // The functions behind `fit_additive`.
 
 #include <evidence/additive/basis.hpp>
-#include <evidence/additive/detail/fit_table.hpp>
+#include <evidence/additive/detail/fit/fit_table.hpp>
 #include <evidence/additive/model.hpp>
 #include <evidence/fit/detail/request.hpp>
 #include <evidence/statistics/sufficient_statistics.hpp>

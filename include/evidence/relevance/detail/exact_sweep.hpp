@@ -3,8 +3,8 @@
 // A last sweep over the groups, at full precision. The sweep of Newton's search squares a group's
 // columns, so it cannot see a peak that rests on directions below 1e-7 of the largest.
 
+#include <evidence/groups/detail/newton_wide.hpp>
 #include <evidence/relevance/detail/common_scale.hpp>
-#include <evidence/relevance/detail/newton_wide.hpp>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <evidence/relevance/detail/newton_problem.hpp>
+#include <evidence/groups/detail/newton_problem.hpp>
 #include <evidence/relevance/detail/solution.hpp>
 
 #include <algorithm>

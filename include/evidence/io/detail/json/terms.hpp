@@ -2,7 +2,7 @@
 
 // Laid-out terms, with every number that their columns depend on.
 
-#include <evidence/additive/detail/lay_terms.hpp>
+#include <evidence/additive/detail/terms/lay_terms.hpp>
 #include <evidence/io/detail/json/basis.hpp>
 
 #include <algorithm>

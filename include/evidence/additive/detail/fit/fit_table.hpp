@@ -1,0 +1,131 @@
+#pragma once
+
+// The steps of an additive fit, in order: choose the terms, fit them, learn the noise.
+
+#include <evidence/additive/detail/choose/choose_terms.hpp>
+#include <evidence/additive/detail/choose/sizes.hpp>
+#include <evidence/additive/detail/noise/noisy_state.hpp>
+#include <evidence/additive/formula.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace evidence::detail {
+
+/// The options with an `Input` for each column.
+inline AdditiveOptions completed(AdditiveOptions options, Index columns) {
+  check_threads(options.threads);
+  if (options.inputs.empty()) {
+    for (Index j = 0; j < columns; ++j) options.inputs.push_back({input_name({}, j)});
+  }
+  require_size("the option inputs", count_of(options.inputs), columns, "entries");
+  return options;
+}
+
+template <class Real>
+TermFit<Real> fit_even(const Table<Real>& table, const std::vector<Term>& terms,
+                       const Survey<Real>& survey, TermFitter<Real>& fitter, Effort effort) {
+  if (!has_copies(survey.sample))
+    return SizeSearch<Real>(fitter, survey, table, terms, effort).run();
+  const Sample<Real> distinct = without_copies(survey.sample);
+  const Layout<Real> layout =
+      SizeSearch<Real>(fitter, survey, distinct.table(), terms, Effort::rough).run().layout;
+  return fitter.fit(layout, table, effort);
+}
+
+/// Whether copies have led a fit to spend over half of the distinct rows' degrees of freedom.
+template <class Real>
+bool is_led_by_copies(const TermFit<Real>& fit, const Sample<Real>& sample,
+                      const AdditiveOptions& options) {
+  return sample.is_whole && has_copies(sample) &&
+         2 * fit.gamma(options) > static_cast<Real>(sample.rows());
+}
+
+/// With `may_merge_copies`, copies that mislead the fit count once.
+template <class Real>
+AdditiveState<Real> fit_terms(const Table<Real>& table, const std::vector<Term>& terms,
+                              TermFitter<Real>& fitter, Real data_epsilon, bool may_merge_copies,
+                              std::vector<std::string>& notes) {
+  const AdditiveOptions& options = fitter.options;
+  const bool learns_noise = options.noise != Noise::even;
+  const Survey<Real> survey(
+      table, plan_for<Real>(terms, options, rows_to_sample<Real>(options, learns_noise)),
+      data_epsilon);
+  // Under learnt noise the even fit is only a start, unless the noise proves even.
+  TermFit<Real> fit =
+      fit_even(table, terms, survey, fitter, learns_noise ? Effort::rough : Effort::full);
+  if (may_merge_copies && is_led_by_copies(fit, survey.sample, options)) {
+    notes.push_back(
+        text_of("Copies of a row count once, since the terms would take their agreement for a lack "
+                "of noise. That leaves ",
+                survey.sample.rows(), " rows."));
+    return fit_terms(without_copies(survey.sample).table(), terms, fitter, data_epsilon, false,
+                     notes);
+  }
+  std::optional<AdditiveState<Real>> learnt;
+  if (learns_noise && !fit.is_free_of_noise() && !fitter.progress.is_stopped()) {
+    learnt = learn_noise(fit, survey, table, fitter, notes);
+  }
+  if (learns_noise && !learnt) fit = fitter.fit(fit.layout, table, Effort::full, &fit);
+  AdditiveState<Real> state = learnt ? std::move(*learnt) : state_of(fit, options);
+  if (!learnt)
+    state.estimated_error =
+        std::max(state.estimated_error, hidden_noise(fit, survey.sample, state));
+  state.rows = survey.rows;
+  state.observations = {Intercept::flat, static_cast<double>(survey.count),
+                        static_cast<double>(survey.fingerprint)};
+  return state;
+}
+
+/// `options` is complete. Without `given` terms they are chosen.
+template <class Real>
+AdditiveState<Real> fit_table(const Table<Real>& table,
+                              const std::optional<std::vector<Term>>& given,
+                              const AdditiveOptions& options, Real data_epsilon) {
+  TermFitter<Real> fitter(options, data_epsilon);
+  std::vector<std::string> notes;
+  // Chosen terms are fitted as given ones are, so that their formula gives the same model.
+  const std::vector<Term> terms = given ? *given : choose_terms(table, fitter, data_epsilon, notes);
+  AdditiveState<Real> state =
+      fit_terms(table, terms, fitter, data_epsilon, !given || options.noise != Noise::even, notes);
+  if (state.noise.is_robust()) state.discounted_rows = discounted_rows(state, table);
+  if (fitter.progress.is_stopped()) state.termination = Termination::stopped;
+  state.notes = std::move(notes);
+  state.formula = formula_of(terms, options.inputs);
+  state.iterations = fitter.progress.steps();
+  return state;
+}
+
+/// For the summary of a layout's columns, as gathered from a stream or from shards.
+template <class Real>
+AdditiveState<Real> fit_summary(const Layout<Real>& layout, const Summary<Real>& summary,
+                                const AdditiveOptions& options, Real data_epsilon) {
+  if (options.noise != Noise::even)
+    fail("learning the noise needs the rows themselves, not their statistics");
+  require_size("the statistics object", summary.features, std::max<Index>(layout.columns(), 1),
+               "columns");
+  require_size("the statistics object", summary.options.targets, 1, "targets");
+  if (summary.rows == 0) fail("there are no rows of positive weight");
+  TermFitter<Real> fitter(options, data_epsilon);
+  fitter.progress.begin("fitting");
+  const auto sum = [&](Form form) {
+    return TermSums<Real>(summary, layout.columns(),
+                          summary.scatter.has_factor() ? form : Form::gram);
+  };
+  AdditiveState<Real> state = state_of(fitter.fit_sums(layout, sum, Effort::full), options);
+  if (fitter.progress.is_stopped()) state.termination = Termination::stopped;
+  std::vector<Term> terms;
+  for (const auto& term : layout.terms) terms.emplace_back(Access{}, term->asked);
+  state.formula = formula_of(terms, options.inputs);
+  state.iterations = fitter.progress.steps();
+  state.rows = summary.rows;
+  state.observations = {Intercept::flat, static_cast<double>(summary.count),
+                        static_cast<double>(summary.fingerprints(0))};
+  return state;
+}
+
+}  // namespace evidence::detail

@@ -1,0 +1,121 @@
+#pragma once
+
+#include <evidence/additive/detail/survey/table.hpp>
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <utility>
+#include <vector>
+
+namespace evidence::detail {
+
+/// Stirs one more number into a hash.
+inline std::uint64_t stirred(std::uint64_t hash, std::uint64_t value) {
+  constexpr std::uint64_t golden = 0x9E3779B97F4A7C15U;  // 2^64 over the golden ratio
+  hash = (hash + value + 1) * golden;
+  return hash ^ (hash >> 29U);
+}
+
+/// Keeps the distinct rows that have the smallest hashes. Unlike a random draw, that does not
+/// depend on the order in which the rows come.
+template <class Real>
+class Sampler {
+ public:
+  /// Rows are the same if they agree in the `compared` columns of [X t], and in their precision.
+  Sampler(Index inputs, std::vector<Index> compared, Index most)
+      : inputs_(inputs), compared_(std::move(compared)), most_(most) {
+    compared_.push_back(inputs + 1);
+  }
+
+  void offer(std::uint64_t hash, const Batch<Real>& batch, Index row) {
+    if (hash <= highest_) keep(hash, batch, row);
+  }
+
+  Sample<Real> finish() {
+    compact();
+    const Index rows = count_of(entries_);
+    const auto column = [&](Index j) {
+      return tabulate(rows, [&](Index i) { return value(item(entries_, i), j); });
+    };
+    return {tabulate(rows, inputs_, [&](Index i, Index j) { return value(item(entries_, i), j); }),
+            column(inputs_), tabulate(rows, [&](Index i) { return item(entries_, i).count; }),
+            column(inputs_ + 1), is_whole_};
+  }
+
+  /// After `finish`, the most rows of the sample that share a hash.
+  Index longest_tie() const {
+    Index longest = 0;
+    for (Index i = 0, first = 0; i < count_of(entries_); ++i) {
+      if (item(entries_, i).hash != item(entries_, first).hash) first = i;
+      longest = std::max(longest, i + 1 - first);
+    }
+    return longest;
+  }
+
+ private:
+  struct Entry {
+    std::uint64_t hash;
+    Index start;  ///< in `values_`
+    Real count;
+  };
+
+  Real value(const Entry& entry, Index j) const { return item(values_, entry.start + j); }
+
+  void keep(std::uint64_t hash, const Batch<Real>& batch, Index row) {
+    if (unused_.empty()) {
+      unused_.push_back(count_of(values_));
+      values_.resize(values_.size() + static_cast<std::size_t>(inputs_ + 2));
+    }
+    entries_.push_back({hash, unused_.back(), batch.count(row)});
+    Real* const values = &item(values_, unused_.back());
+    unused_.pop_back();
+    for (Index j = 0; j < inputs_; ++j) values[j] = batch.x(row, j);
+    values[inputs_] = batch.t(row, 0);
+    values[inputs_ + 1] = batch.precision(row);
+    if (count_of(entries_) >= 2 * most_) compact();
+  }
+
+  bool precedes(const Entry& a, const Entry& b) const {
+    if (a.hash != b.hash) return a.hash < b.hash;
+    for (const Index j : compared_) {
+      if (value(a, j) != value(b, j)) return value(a, j) < value(b, j);
+    }
+    return false;
+  }
+
+  /// Sorts the rows, merges equal ones, and drops those past the limit.
+  void compact() {
+    const auto order = [&](const Entry& a, const Entry& b) { return precedes(a, b); };
+    std::sort(entries_.begin() + sorted_, entries_.end(), order);
+    std::inplace_merge(entries_.begin(), entries_.begin() + sorted_, entries_.end(), order);
+    sorted_ = 0;
+    for (const Entry& entry : entries_) {
+      const bool is_copy = sorted_ > 0 && !precedes(item(entries_, sorted_ - 1), entry);
+      if (!is_copy && sorted_ < most_) {
+        item(entries_, sorted_++) = entry;
+        continue;
+      }
+      unused_.push_back(entry.start);
+      if (is_copy) {
+        item(entries_, sorted_ - 1).count += entry.count;
+      } else {
+        highest_ = item(entries_, sorted_ - 1).hash;
+        is_whole_ = false;
+      }
+    }
+    entries_.resize(static_cast<std::size_t>(sorted_));
+  }
+
+  Index inputs_;
+  std::vector<Index> compared_;
+  Index most_;
+  std::vector<Entry> entries_;
+  Index sorted_ = 0;           ///< the first entries, which are in order
+  std::vector<Real> values_;   ///< x, t and the precision of each entry
+  std::vector<Index> unused_;  ///< the starts of dropped entries, for new ones to take
+  std::uint64_t highest_ = std::numeric_limits<std::uint64_t>::max();
+  bool is_whole_ = true;
+};
+
+}  // namespace evidence::detail
