@@ -33,7 +33,7 @@ class ArdFit {
          Index most_columns = std::numeric_limits<Index>::max())
       : columns_(columns),
         options_(options),
-        counter_(options),
+        progress_(progress_of(options)),
         shared_(one_alpha_deviations(columns, most_columns)),
         freedom_(std::min(columns.frame.freedom, static_cast<Real>(columns.frame.most_rank()))),
         width_(static_cast<Real>(columns.frame.dimension()) / freedom_) {}
@@ -53,7 +53,7 @@ class ArdFit {
     // With twice as many columns as rows, even a peak far from interpolation has chance columns.
     // With under 0.8 as many, the least-squares residual keeps the noise in view.
     const bool is_suspect = width_ >= 2 || (width_ >= Real{0.8} && is_by_chance);
-    if (!is_suspect || !plain.may_fall_back || (!must_go && counter_.interruption())) {
+    if (!is_suspect || !plain.may_fall_back || (!must_go && progress_.interruption())) {
       return std::move(plain.fit);
     }
 
@@ -65,11 +65,11 @@ class ArdFit {
     }
     sparse.fit.fallback_threshold = threshold;
     // On suspicion alone, do not go below one alpha.
-    if (must_go || counter_.interruption() || !may_trail_one_alpha(sparse.log_evidence) ||
+    if (must_go || progress_.interruption() || !may_trail_one_alpha(sparse.log_evidence) ||
         sparse.log_evidence >= one_alpha().scale.log_evidence()) {
       return std::move(sparse.fit);
     }
-    plain.fit.iterations = counter_.steps();
+    plain.fit.iterations = progress_.steps();
     return std::move(plain.fit);
   }
 
@@ -85,8 +85,8 @@ class ArdFit {
   Attempt attempt(double threshold) {
     RelevanceOptions options = options_;
     options.threshold = threshold;
-    counter_.renew();
-    SequentialSearch<Real> search(columns_, options, counter_);
+    progress_.renew();
+    SequentialSearch<Real> search(columns_, options, progress_);
     const bool will_go = width_ >= 1 && may_fall_back(search) && is_overfitted(search.best());
     if (!will_go && search.may_improve() && may_trail_one_alpha(search.merit())) {
       search.overtake(one_alpha());
@@ -103,7 +103,7 @@ class ArdFit {
         scale.gamma() < freedom_ - 1 || static_cast<Real>(search.best().active.size()) < freedom_;
     const bool is_noise_free = is_short && (scale.is_exact() || search.is_limited_by_rounding());
     return options_.threshold == 0 && !options_.fixed_beta && !is_noise_free &&
-           !std::isinf(scale.alpha()) && counter_.interruption() != Termination::stopped;
+           !std::isinf(scale.alpha()) && progress_.interruption() != Termination::stopped;
   }
 
   bool is_overfitted(const Solution<Real>& solution) const {
@@ -124,7 +124,7 @@ class ArdFit {
 
   const Columns<Real>& columns_;
   const RelevanceOptions& options_;
-  StepCounter counter_;
+  Progress progress_;
   Vector<Real> shared_;  ///< the prior deviations under one alpha
   Real freedom_;         ///< as many independent columns fit any targets
   Real width_;           ///< the columns to each degree of freedom

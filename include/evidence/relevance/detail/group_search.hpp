@@ -22,7 +22,7 @@ class GroupSearch {
       : columns_(columns),
         options_(options),
         flat_(columns),
-        counter_(options),
+        progress_(progress_of(options)),
         shapes_(Vector<Real>::Zero(columns.features())) {
     for (const Group& group : groups) {
       if (group.penalized) continue;
@@ -50,7 +50,7 @@ class GroupSearch {
       }
     }
     if (count_of(members_) > 1 && best.scale.is_exact()) finish_exact(best);
-    return finish(columns_, best, &flat_, counter_);
+    return finish(columns_, best, &flat_, progress_);
   }
 
  private:
@@ -132,19 +132,19 @@ class GroupSearch {
     const double side =
         std::is_same_v<Point, WidePoint<Real>> ? static_cast<double>(columns_.height()) : size;
     bool explores = static_cast<double>(problem.groups()) * side * side * size < 2e7;
-    while (counter_.may_step()) {
+    while (progress_.may_step()) {
       NewtonSearch<Real, Problem> newton(problem);
       newton.tolerance = static_cast<Real>(options_.tolerance);
       newton.stepped = [&](const Point& point) {
         report(point.log_evidence + offset, active_count(point.ratios));
-        return counter_.may_step();
+        return progress_.may_step();
       };
       Point point = newton.run(tabulate(problem.groups(), [&](Index g) {
         return squared(std::min(deviations_(g) * best.scale.factor(), widest_deviation<Real>));
       }));
       if (std::exchange(explores, false)) point = newton.explore(std::move(point));
       const Real gain = offer(point.ratios, best);
-      if (std::isinf(best.scale.log_evidence()) || counter_.interruption()) return;
+      if (std::isinf(best.scale.log_evidence()) || progress_.interruption()) return;
       // At the boundary of no noise, the factor gains the last few tolerances.
       const Real by_factor = best.scale.log_evidence() - (point.log_evidence + offset);
       const bool is_peak = newton.has_converged() && by_factor < 100 * options_.tolerance;
@@ -197,7 +197,7 @@ class GroupSearch {
     for (Solution<Real> next = solve(deviations_); next.scale.is_exact();
          next = solve(deviations_)) {
       best = std::move(next);
-      if (reestimate(best) <= options_.tolerance || !counter_.may_step()) return;
+      if (reestimate(best) <= options_.tolerance || !progress_.may_step()) return;
       report(best.scale.log_evidence(), count_of(best.active));
     }
   }
@@ -230,14 +230,14 @@ class GroupSearch {
   }
 
   void report(Real log_evidence, Index active) {
-    counter_.stepped(log_evidence + log_evidence_offset(columns_, &flat_), active + flat_.size());
+    progress_.stepped(log_evidence + log_evidence_offset(columns_, &flat_), active + flat_.size());
   }
 
   const Columns<Real>& columns_;
   const RelevanceOptions& options_;
   Span<Real> flat_;  ///< of the unpenalised columns, which are projected out of all others
   Likelihood<Real> likelihood_;  ///< less their degrees of freedom
-  StepCounter counter_;
+  Progress progress_;
   std::vector<std::vector<Index>>
       members_;  ///< each penalised group's columns that are not left out
   /// Up to a common factor, a column's prior deviation is its group's times its own shape.

@@ -18,10 +18,10 @@ class SequentialSearch {
  public:
   /// Searches from the model with no columns.
   SequentialSearch(const Columns<Real>& columns, const RelevanceOptions& options,
-                   StepCounter& counter)
+                   Progress& progress)
       : columns_(columns),
         options_(options),
-        counter_(counter),
+        progress_(progress),
         last_(columns.features()),
         span_(columns),
         white_(span_),
@@ -47,7 +47,7 @@ class SequentialSearch {
   /// near 0 for smooth kernels, and near 1 - gamma / n for unrelated columns.
   Real novelty() const { return novelty_; }
 
-  bool may_improve() const { return !counter_.interruption() && !std::isinf(merit()); }
+  bool may_improve() const { return !progress_.interruption() && !std::isinf(merit()); }
 
   /// If `rival` is better, searches again from it: first from a few of its columns that span the
   /// others, which is quick and nearly always enough, and then from them all.
@@ -73,7 +73,7 @@ class SequentialSearch {
   }
 
   RelevanceFit<Real> result() const {
-    RelevanceFit<Real> fit = finish<Real>(columns_, best(), nullptr, counter_);
+    RelevanceFit<Real> fit = finish<Real>(columns_, best(), nullptr, progress_);
     if (is_limited_by_rounding_ && !best().scale.is_exact()) {
       fit.estimated_error = std::max<Real>(fit.estimated_error, 1);
     }
@@ -124,7 +124,7 @@ class SequentialSearch {
       const CommonScale<Real>& scale = solution.scale;
       if (scale.termination() == Termination::no_noise) exact_ = exact_fit_of(span_, variances);
       if (exact_) break;
-      if (counter_.interruption() || scale.is_unbounded() || scale.is_exact()) return {solution};
+      if (progress_.interruption() || scale.is_unbounded() || scale.is_exact()) return {solution};
       if (previous) {
         // Gains that the decomposition does not confirm were fitted to rounding.
         const Real gain = merit(solution) - merit(*previous);
@@ -134,9 +134,9 @@ class SequentialSearch {
       }
       white_.reset(variances * squared(scale.factor()));
       log_evidence_ = full_log_evidence(solution);
-      const int before = counter_.steps();
+      const int before = progress_.steps();
       climb(100 + 10 * count_of(solution.active));  // These cost about as much as the solution.
-      if (!exact_ && counter_.steps() == before) return {std::move(solution)};
+      if (!exact_ && progress_.steps() == before) return {std::move(solution)};
       variances = white_.variances();
       previous = std::move(solution);
     }
@@ -151,7 +151,7 @@ class SequentialSearch {
       if (move.column < 0 && !white_.has_pruned()) {
         white_.reset(white_.variances());
         run = 0;
-      } else if (move.column < 0 || !counter_.may_step()) {
+      } else if (move.column < 0 || !progress_.may_step()) {
         return;
       } else if (span_.left(move.column) > 0) {
         if (extend(move.column)) white_.add_direction();
@@ -171,7 +171,7 @@ class SequentialSearch {
     white_.set_variance(move.column, move.variance);
     if (move.partner >= 0) white_.set_variance(move.partner, move.partner_variance);
     log_evidence_ += move.gain;
-    counter_.stepped(log_evidence_, active_count());
+    progress_.stepped(log_evidence_, active_count());
   }
 
   bool extend(Index j) {
@@ -229,7 +229,7 @@ class SequentialSearch {
 
   const Columns<Real>& columns_;
   const RelevanceOptions& options_;
-  StepCounter& counter_;
+  Progress& progress_;
   Index last_;  ///< the target's column
   Span<Real> span_;
   WhiteColumns<Real> white_;

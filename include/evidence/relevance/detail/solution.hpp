@@ -1,5 +1,6 @@
 #pragma once
 
+#include <evidence/search/detail/progress.hpp>
 #include <evidence/detail/handles.hpp>
 #include <evidence/relevance/detail/common_scale.hpp>
 #include <evidence/relevance/detail/span.hpp>
@@ -59,46 +60,13 @@ Real log_evidence_offset(const Columns<Real>& columns, const Span<Real>* flat) {
   return offset;
 }
 
-/// Counts steps, and tells the caller's callback of each.
-class StepCounter {
- public:
-  explicit StepCounter(const RelevanceOptions& options) : options_(options) {}
-
-  int steps() const { return steps_; }
-
-  /// Set once the search must end.
-  std::optional<Termination> interruption() const { return interruption_; }
-
-  /// Whether a step may be taken. Ask only when there is one to take.
-  bool may_step() {
-    if (!interruption_ && steps_ - earlier_steps_ >= options_.max_iterations) {
-      interruption_ = Termination::iteration_limit;
-    }
-    return !interruption_;
-  }
-
-  /// Gives another search its own `max_iterations`.
-  void renew() {
-    earlier_steps_ = steps_;
-    if (interruption_ == Termination::iteration_limit) interruption_.reset();
-  }
-
-  template <class Real>
-  void stepped(Real log_evidence, Index active) {
-    ++steps_;
-    best_ = std::max(best_, static_cast<double>(log_evidence));
-    if (options_.progress && !options_.progress({steps_, best_, active})) {
-      interruption_ = Termination::stopped;
-    }
-  }
-
- private:
-  const RelevanceOptions& options_;
-  int steps_ = 0;
-  int earlier_steps_ = 0;
-  double best_ = -HUGE_VAL;
-  std::optional<Termination> interruption_;
-};
+inline Progress progress_of(const RelevanceOptions& options) {
+  const auto listener = [&options](const Progress& now) {
+    return !options.progress ||
+           options.progress({now.steps(), now.best_log_evidence(), now.active_columns()});
+  };
+  return Progress(listener, options.max_iterations);
+}
 
 /// Given the penalised weights w, the unpenalised ones are the least-squares fit of t - Phi w, with
 /// its usual error. Appends them to `weights`, whose mean is over the active weights alone.
@@ -208,7 +176,7 @@ Real off_zero(Real value) {
 /// The solution in the caller's units and numbering.
 template <class Real>
 RelevanceFit<Real> finish(const Columns<Real>& columns, const Solution<Real>& solution,
-                          const Span<Real>* flat, const StepCounter& counter) {
+                          const Span<Real>* flat, const Progress& progress) {
   const Frame<Real>& frame = columns.frame;
   const CommonScale<Real>& scale = solution.scale;
   const Real target_scale = columns.target_scale();
@@ -249,11 +217,11 @@ RelevanceFit<Real> finish(const Columns<Real>& columns, const Solution<Real>& so
   weights.memory_limit = columns.memory_limit;
 
   fit.log_evidence = scale.log_evidence() + log_evidence_offset(columns, flat);
-  fit.termination = counter.interruption().value_or(scale.termination());
+  fit.termination = progress.interruption().value_or(scale.termination());
   if (fit.termination == Termination::no_signal && !weights.active.empty()) {
     fit.termination = Termination::converged;
   }
-  fit.iterations = counter.steps();
+  fit.iterations = progress.steps();
   fit.unbounded = scale.is_unbounded();
   fit.intercept = frame.intercept;
   fit.rows = frame.rows;

@@ -2,6 +2,7 @@
 
 // Finds the alphas and beta of a layout.
 
+#include <evidence/search/detail/progress.hpp>
 #include <evidence/additive/detail/fit/term_fit.hpp>
 
 #include <algorithm>
@@ -13,27 +14,11 @@
 
 namespace evidence::detail {
 
-/// Tells the caller's callback of each step, and remembers if it asked to stop.
-class Progress {
- public:
-  explicit Progress(const AdditiveOptions& options) : options_(options) {}
-
-  void begin(const char* stage) { state_.stage = stage; }
-  bool is_stopped() const { return is_stopped_; }
-  int steps() const { return state_.steps; }
-
-  /// Returns whether to go on.
-  bool stepped() {
-    ++state_.steps;
-    if (!is_stopped_ && options_.progress) is_stopped_ = !options_.progress(state_);
-    return !is_stopped_;
-  }
-
- private:
-  const AdditiveOptions& options_;
-  AdditiveProgress state_;
-  bool is_stopped_ = false;
-};
+inline Progress progress_of(const AdditiveOptions& options) {
+  return Progress([&options](const Progress& now) {
+    return !options.progress || options.progress({now.stage(), now.steps()});
+  });
+}
 
 /// How hard a search tries.
 enum class Effort {
@@ -51,7 +36,7 @@ class TermFitter {
   Progress progress;
 
   TermFitter(const AdditiveOptions& settings, Real data_epsilon)
-      : options(settings), progress(settings), data_epsilon_(data_epsilon) {}
+      : options(settings), progress(progress_of(settings)), data_epsilon_(data_epsilon) {}
 
   /// Terms that `earlier` has too start from their ratios there.
   TermFit<Real> fit(const Layout<Real>& layout, const Table<Real>& table, Effort effort,
