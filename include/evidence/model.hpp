@@ -3,6 +3,7 @@
 #include <evidence/basis/any_basis.hpp>
 #include <evidence/posterior/detail/constant_warning.hpp>
 #include <evidence/posterior/integral/exact_posterior.hpp>
+#include <evidence/posterior/model_face.hpp>
 #include <evidence/posterior/posterior.hpp>
 #include <evidence/search/maximizer.hpp>
 
@@ -16,7 +17,7 @@ namespace evidence {
 /// A fitted model: a basis, the alpha and beta that maximise the evidence, and their posterior.
 /// It owns all it needs, and never changes.
 template <class Scalar>
-class Model {
+class Model : public detail::ModelFace<Model<Scalar>, Scalar> {
  public:
   /// From the spectrum of this basis's values, as gathered from a stream or from shards.
   Model(AnyBasis<Scalar> basis, const Spectrum<Scalar>& spectrum,
@@ -28,10 +29,6 @@ class Model {
   }
 
   Scalar alpha() const { return result_.alpha(); }
-  Scalar beta() const { return result_.beta(); }
-  Scalar gamma() const { return result_.gamma(); }
-  Scalar log_evidence() const { return result_.log_evidence(); }
-  Termination termination() const { return result_.termination(); }
 
   const EvidenceResult<Scalar>& result() const& { return result_; }
   EvidenceResult<Scalar> result() const&& { return result_; }
@@ -40,40 +37,6 @@ class Model {
   const AnyBasis<Scalar>& basis() const& { return basis_; }
   AnyBasis<Scalar> basis() const&& { return basis_; }
   Spectrum<Scalar> spectrum() const { return posterior_.spectrum(); }
-
-  /// PRML 3.75. A row of `x` is a sample, so a vector is N scalar inputs.
-  template <class Inputs>
-  Prediction<Scalar> predict(const Inputs& x) const {
-    return detail::predict<Scalar>(gaussian(),
-                                   {"X", detail::InputArgument<Scalar>(x).view(), &basis_}, {});
-  }
-
-  /// For new rows whose noise variance is 1 / (beta * precision).
-  template <class Inputs, class Weight>
-  Prediction<Scalar> predict(const Inputs& x, const Precisions<Weight>& precisions) const {
-    return detail::predict<Scalar>(gaussian(),
-                                   {"X", detail::InputArgument<Scalar>(x).view(), &basis_},
-                                   detail::RowWeights<detail::Work<Scalar>>(precisions));
-  }
-
-  /// The means alone, which skips the O(M^2) variance.
-  template <class Inputs>
-  Vector<Scalar> predict_mean(const Inputs& x) const {
-    return detail::predict_mean<Scalar>(gaussian(),
-                                        {"X", detail::InputArgument<Scalar>(x).view(), &basis_});
-  }
-
-  /// For one point, given as a row or a column vector.
-  template <class Input>
-  detail::IfData<Input, PointPrediction<Scalar>> predict_one(const Input& x,
-                                                             Scalar row_precision = 1) const {
-    return predict_row(Argument(x).as_row(), row_precision);
-  }
-
-  /// For one point of a model with one input.
-  PointPrediction<Scalar> predict_one(Scalar x, Scalar row_precision = 1) const {
-    return predict_row({&x, 1, 1, 1, 1}, row_precision);
-  }
 
   /// PRML 3.74, with alpha and beta integrated out too. Where `prior` says nothing of a precision,
   /// the fit's prior or held value stands, or else a weak default.
@@ -98,16 +61,18 @@ class Model {
 
  private:
   friend struct detail::Access;
-  using Argument = detail::Argument<Scalar>;
+  friend class detail::ModelFace<Model, Scalar>;
 
   Model(detail::Access /*key*/, AnyBasis<Scalar> basis, EvidenceResult<Scalar> result,
         Posterior<Scalar> posterior)
       : basis_(std::move(basis)), result_(std::move(result)), posterior_(std::move(posterior)) {}
 
-  const auto& gaussian() const { return detail::Access::state(posterior_).gaussian; }
-
-  PointPrediction<Scalar> predict_row(const detail::View<Scalar>& x, Scalar precision) const {
-    return detail::predict_point(gaussian(), basis_, x, precision);
+  detail::ModelFigures<Scalar> figures() const {
+    return {result_.beta(),         result_.gamma(),
+            result_.log_evidence(), result_.estimated_error(),
+            result_.termination(),  result_.iterations(),
+            spectrum().rows(),      basis_.input_size(),
+            spectrum().intercept()};
   }
 
   MixturePrediction<Scalar> predict_mixture(const detail::InputView<Scalar>& x,

@@ -49,7 +49,7 @@ def test_a_pickle_holds_the_format_and_no_private_name(model, table):
     texts = [part for _, part, _ in pickletools.genops(pickle.dumps(model)) if type(part) is str]
     assert [text for text in texts if "evidence_regression" in text] == ["evidence_regression"]
     (document,) = (json.loads(text) for text in texts if text.startswith("{"))
-    assert (document["format"], document["version"]) == ("evidence", 1)
+    assert (document["format"], document["version"]) == ("evidence", 2)
 
 
 def test_a_pickle_of_the_first_release_opens():
@@ -95,7 +95,7 @@ def test_bad_files(linear, tmp_path):
     text = path.read_text()
     for message, damaged in [
         ("cut short", text[:200]),
-        ("use a newer one", text.replace('"version":1', '"version":99')),
+        ("use a newer one", text.replace('"version":2', '"version":99')),
         ("in double", text.replace('"double"', '"float"')),
         ("metadata is damaged", text.replace('"metadata":{', '"metadata":{"command":{},')),
     ]:

@@ -34,7 +34,7 @@ TEST_CASE("An inconsistent model is refused, and the place is named", "[io]") {
   check_refused<Model>(
       "v1-model.json",
       {{"", Json::array(), "not saved by evidence"},
-       {"/version", 2, "version 2"},
+       {"/version", 3, "version 3"},
        {"/version", 1.5, "version must be a whole number"},
        {"/kind", "statistics", "kind must be \"model\""},
        {"/scalar", "float", "scalar must be \"double\""},

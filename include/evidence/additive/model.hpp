@@ -4,6 +4,7 @@
 
 #include <evidence/additive/detail/model/predictions.hpp>
 #include <evidence/additive/fitted_term.hpp>
+#include <evidence/posterior/model_face.hpp>
 
 #include <cstdint>
 #include <memory>
@@ -16,20 +17,14 @@ namespace evidence {
 /// An intercept, a sum of terms, and noise. It owns all it needs, and never changes. Copies are
 /// cheap. Every `x` has a row for each sample and all the columns of the fitted X.
 template <class Scalar>
-class AdditiveModel {
+class AdditiveModel : public detail::ModelFace<AdditiveModel<Scalar>, Scalar> {
   using Real = detail::Work<Scalar>;
   using Output = detail::AdditiveOutput<Scalar>;
 
  public:
-  /// One over the squared scale of a typical row's noise. Under even noise that is its variance.
-  Scalar beta() const { return static_cast<Scalar>(1 / state_->noise.variance); }
-  /// The terms' effective parameters, without the intercept.
-  Scalar gamma() const { return static_cast<Scalar>(state_->gamma()); }
-  /// Under even noise it is exact, and is what mgcv and lme4 call the restricted log likelihood.
-  Scalar log_evidence() const { return static_cast<Scalar>(state_->log_evidence); }
+  /// Under even noise `log_evidence()` is exact, and is the restricted log likelihood of mgcv and
+  /// lme4.
   EvidenceKind evidence_kind() const { return state_->evidence_kind(); }
-  Termination termination() const { return state_->termination; }
-  std::int64_t rows() const { return state_->rows; }
 
   /// The terms as given or chosen, in the text that `parse_terms` reads.
   std::string formula() const { return state_->formula; }
@@ -37,38 +32,6 @@ class AdditiveModel {
   std::vector<FittedTerm<Scalar>> terms() const { return Output::terms(*state_, false); }
   /// What the fit decided on its own, such as columns that it left out.
   std::vector<std::string> notes() const { return state_->notes; }
-
-  /// The mean where all that has a reported weight is 0, and other effects are at their averages.
-  Scalar intercept() const { return Output::intercept(*state_).first; }
-  Scalar intercept_stddev() const { return Output::intercept(*state_).second; }
-
-  template <class Inputs>
-  Prediction<Scalar> predict(const Inputs& x) const {
-    return Output::predict(*state_, Argument(x).view(), {});
-  }
-
-  /// For new rows whose noise's squared scale is divided by these precisions.
-  template <class Inputs, class Weight>
-  Prediction<Scalar> predict(const Inputs& x, const Precisions<Weight>& precisions) const {
-    return Output::predict(*state_, Argument(x).view(), detail::RowWeights<Real>(precisions));
-  }
-
-  template <class Inputs>
-  Vector<Scalar> predict_mean(const Inputs& x) const {
-    return Output::means(*state_, Argument(x).view());
-  }
-
-  /// For one point, given as a row or a column vector.
-  template <class Point>
-  detail::IfData<Point, PointPrediction<Scalar>> predict_one(const Point& x,
-                                                             Scalar row_precision = 1) const {
-    return Output::predict_one(*state_, Argument(x).as_row(), row_precision);
-  }
-
-  /// For one point of a model with one input.
-  PointPrediction<Scalar> predict_one(Scalar x, Scalar row_precision = 1) const {
-    return Output::predict_one(*state_, {&x, 1, 1, 1, 1}, row_precision);
-  }
 
   /// One term's share of the mean, less its average over the fitted rows. It has no noise, so
   /// `interval(level)` is its band.
@@ -116,12 +79,37 @@ class AdditiveModel {
 
  private:
   friend struct detail::Access;
+  friend class detail::ModelFace<AdditiveModel, Scalar>;
   using Argument = detail::Argument<Scalar>;
+  using Rows = Argument;
   using State = detail::AdditiveState<Real>;
 
   AdditiveModel(detail::Access /*key*/, State state)
       : state_(std::make_shared<const State>(std::move(state))) {}
   const State& state() const { return *state_; }
+
+  detail::ModelFigures<Real> figures() const {
+    return {1 / state_->noise.variance,
+            state_->gamma(),
+            state_->log_evidence,
+            state_->estimated_error,
+            state_->termination,
+            state_->iterations,
+            state_->rows,
+            detail::count_of(state_->inputs),
+            Intercept::flat};
+  }
+  std::pair<Scalar, Scalar> intercept_and_stddev() const { return Output::intercept(*state_); }
+  Prediction<Scalar> predict_rows(const detail::View<Scalar>& x,
+                                  const detail::RowWeights<Real>& precisions) const {
+    return Output::predict(*state_, x, precisions);
+  }
+  Vector<Scalar> predict_means(const detail::View<Scalar>& x) const {
+    return Output::means(*state_, x);
+  }
+  PointPrediction<Scalar> predict_row(const detail::View<Scalar>& x, Scalar precision) const {
+    return Output::predict_one(*state_, x, precision);
+  }
 
   std::shared_ptr<const State> state_;
 };

@@ -46,10 +46,13 @@ class InputArgument {
   template <class Item, class Allocator>
   explicit InputArgument(const std::vector<Item, Allocator>& x) : view_(dense_.emplace(x).view()) {}
 
+  template <class Number, std::size_t size>
+  explicit InputArgument(const std::array<Number, size>& x) : view_(dense_.emplace(x).view()) {}
+
   template <class Derived>
   explicit InputArgument(const Eigen::SparseMatrixBase<Derived>& x) {
     static_assert(std::is_same_v<typename Derived::Scalar, Scalar>,
-                  "all data must have the same scalar type: use .cast<Scalar>()");
+                  "all data must have one scalar type: write X.cast<double>() or the like");
     if constexpr (is_compressed<Derived>) {
       read_in_place(x.derived());
     } else {

@@ -4,6 +4,8 @@
 #include <evidence/detail/types.hpp>
 
 #include <algorithm>
+#include <array>
+#include <cstddef>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -100,11 +102,14 @@ typename Derived::Scalar scalar_in(const Eigen::EigenBase<Derived>&);
 template <class Number, class Allocator>
 std::enable_if_t<std::is_arithmetic_v<Number>, Number> scalar_in(
     const std::vector<Number, Allocator>&);
+template <class Number, std::size_t size>
+std::enable_if_t<std::is_arithmetic_v<Number>, Number> scalar_in(const std::array<Number, size>&);
 template <class Row, class Allocator>
 std::decay_t<decltype(std::declval<const Row&>()[std::declval<const Row&>().size()])> scalar_in(
     const std::vector<Row, Allocator>&);
 
-/// The scalar of an Eigen matrix, dense or sparse, or of a `std::vector` of numbers or of rows.
+/// The scalar of an Eigen matrix, dense or sparse, of a `std::vector` or `std::array` of numbers,
+/// or of a `std::vector` of rows.
 template <class Data>
 using DataScalar = decltype(detail::scalar_in(std::declval<const Data&>()));
 
@@ -123,8 +128,9 @@ class Argument {
  public:
   template <class Derived>
   explicit Argument(const Eigen::DenseBase<Derived>& expression) {
-    require_scalar<typename Derived::Scalar>();
-    if constexpr (is_stored<Derived>) {
+    if constexpr (!std::is_same_v<typename Derived::Scalar, Scalar>) {
+      refuse_scalar<Derived>();
+    } else if constexpr (is_stored<Derived>) {
       view_ = view_of(expression);
     } else {
       // Assigning goes through a temporary that Eigen 5 cannot declare for some row-major slices.
@@ -136,9 +142,10 @@ class Argument {
   /// Numbers are one column. Rows may be vectors, arrays or Eigen vectors.
   template <class Item, class Allocator>
   explicit Argument(const std::vector<Item, Allocator>& items) {
-    require_scalar<DataScalar<std::vector<Item, Allocator>>>();
     const auto rows = static_cast<Index>(items.size());
-    if constexpr (std::is_arithmetic_v<Item>) {
+    if constexpr (!std::is_same_v<DataScalar<std::vector<Item, Allocator>>, Scalar>) {
+      refuse_scalar<Item>();
+    } else if constexpr (std::is_arithmetic_v<Item>) {
       view_ = {items.data(), rows, 1, 1, rows};
     } else {
       copy_.resize(rows, items.empty() ? 0 : static_cast<Index>(items.front().size()));
@@ -154,6 +161,15 @@ class Argument {
         ++i;
       }
       view_ = view_of(copy_);
+    }
+  }
+
+  template <class Number, std::size_t size>
+  explicit Argument(const std::array<Number, size>& numbers) {
+    if constexpr (std::is_same_v<Number, Scalar>) {
+      view_ = {numbers.data(), Index{size}, 1, 1, Index{size}};
+    } else {
+      refuse_scalar<Number>();
     }
   }
 
@@ -176,9 +192,9 @@ class Argument {
 
  private:
   template <class Given>
-  static void require_scalar() {
-    static_assert(std::is_same_v<Given, Scalar>,
-                  "all data must have the same scalar type: use .cast<Scalar>()");
+  static void refuse_scalar() {
+    static_assert(sizeof(Given) == 0,
+                  "all data must have one scalar type: write t.cast<double>() or the like");
   }
 
   Matrix<Scalar> copy_;

@@ -14,10 +14,50 @@
 #include <nlohmann/json.hpp>
 
 #include <filesystem>
+#include <string>
+#include <string_view>
 #include <type_traits>
+#include <variant>
 
 namespace evidence {
+
+/// For a file whose kind is not known: `load<AnyModel<double>>(path)`. Any other `std::variant` of
+/// the classes that can be saved does as well.
+template <class Scalar>
+using AnyModel = std::variant<Model<Scalar>, RelevanceModel<Scalar>, AdditiveModel<Scalar>>;
+
 namespace detail::json {
+
+template <class... Objects>
+struct Format<std::variant<Objects...>> {
+  using Any = std::variant<Objects...>;
+  using Scalar = std::common_type_t<typename Format<Objects>::Scalar...>;
+  static constexpr const char* kind = "";  // any
+
+  static void write(const Any& any, Json& out) {
+    std::visit(
+        [&](const auto& object) {
+          using Held = Format<std::decay_t<decltype(object)>>;
+          out["kind"] = Held::kind;
+          Held::write(object, out);
+        },
+        any);
+  }
+
+  template <std::size_t index = 0>
+  static Any read(const Field& document, const AnyBasis<Scalar>* given,
+                  const LoadOptions& options) {
+    if constexpr (index == sizeof...(Objects)) {
+      std::string kinds;
+      ((kinds += text_of(kinds.empty() ? "\"" : " or \"", Format<Objects>::kind, '"')), ...);
+      document["kind"].must_be(kinds);
+    } else {
+      using Next = Format<std::variant_alternative_t<index, Any>>;
+      if (document["kind"].text() == Next::kind) return Next::read(document, given, options);
+      return read<index + 1>(document, given, options);
+    }
+  }
+};
 
 /// Stands for the basis when the caller passes none.
 struct SavedBasis {};
@@ -50,11 +90,11 @@ inline Json read_document(const fs::path& path, const LoadOptions& options) {
 }  // namespace detail::json
 
 /// The document for a model or for statistics. `metadata` is the caller's own, and may be any JSON.
-template <template <class> class Object, class Scalar>
-nlohmann::json to_json(const Object<Scalar>& object, const nlohmann::json& metadata = nullptr) {
-  using Format = detail::json::Format<Object<Scalar>>;
-  nlohmann::json document =
-      detail::json::write_header(Format::kind, detail::json::scalar_name<Scalar>, metadata);
+template <template <class...> class Object, class... Parts>
+nlohmann::json to_json(const Object<Parts...>& object, const nlohmann::json& metadata = nullptr) {
+  using Format = detail::json::Format<Object<Parts...>>;
+  nlohmann::json document = detail::json::write_header(
+      Format::kind, detail::json::scalar_name<typename Format::Scalar>, metadata);
   Format::write(object, document);
   return document;
 }
@@ -73,10 +113,16 @@ Object from_json(const nlohmann::json& document, const Basis& basis,
   return detail::json::read_object<Object>(document, basis, options);
 }
 
+/// A document as the text that `save` writes, and back, with the checks of `load`.
+inline std::string dump_json(const nlohmann::json& document) {
+  return detail::json::print(document);
+}
+inline nlohmann::json parse_json(std::string_view text) { return detail::json::parse(text); }
+
 /// Writes `to_json(object, metadata)`. A failure leaves the old file whole, and throws
 /// `std::system_error` if the cause lies with the system.
-template <template <class> class Object, class Scalar>
-void save(const std::filesystem::path& path, const Object<Scalar>& object,
+template <template <class...> class Object, class... Parts>
+void save(const std::filesystem::path& path, const Object<Parts...>& object,
           const nlohmann::json& metadata = nullptr) {
   const auto print = [&] { return detail::json::print(evidence::to_json(object, metadata)); };
   detail::replace_file(path, detail::FileAction("save", path).run(print));

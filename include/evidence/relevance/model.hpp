@@ -2,10 +2,8 @@
 
 // The model that `fit_ard`, `fit_groups` and `fit_rvm` return.
 
-#include <evidence/posterior/detail/covariance.hpp>
-#include <evidence/posterior/detail/predict.hpp>
+#include <evidence/posterior/model_face.hpp>
 #include <evidence/relevance/state.hpp>
-#include <evidence/search/result.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -53,7 +51,7 @@ class RelevancePosterior {
 /// A fitted model with an alpha for each group or each weight. It owns all it needs, and never
 /// changes. Copies are cheap.
 template <class Scalar>
-class RelevanceModel {
+class RelevanceModel : public detail::ModelFace<RelevanceModel<Scalar>, Scalar> {
   using Real = detail::Work<Scalar>;
 
  public:
@@ -61,18 +59,6 @@ class RelevanceModel {
   Vector<Scalar> alphas() const { return fit().alphas.template cast<Scalar>(); }
   /// How well the data determine each weight, from 0 to 1 (PRML 7.89).
   Vector<Scalar> gammas() const { return fit().gammas.template cast<Scalar>(); }
-  Scalar beta() const { return static_cast<Scalar>(fit().beta); }
-  Scalar gamma() const { return static_cast<Scalar>(fit().gammas.sum()); }
-  /// PRML 7.85, with every constant.
-  Scalar log_evidence() const { return static_cast<Scalar>(fit().log_evidence); }
-  Termination termination() const { return fit().termination; }
-  int iterations() const { return fit().iterations; }
-
-  /// The relative error to expect in the alphas, beta and the weights, from rounding. It is at
-  /// least 1 if rounding ended the search.
-  Scalar estimated_error() const { return static_cast<Scalar>(fit().estimated_error); }
-  /// False if fewer than three digits can be trusted.
-  bool is_accurate() const { return detail::is_tolerable(estimated_error()); }
 
   /// The columns that were not pruned, ascending.
   std::vector<Index> active() const {
@@ -102,41 +88,9 @@ class RelevanceModel {
   /// Of a Gaussian kernel, whether given or searched for.
   std::optional<Scalar> kernel_width() const { return state_->kernel_width; }
 
-  /// PRML 7.90 and 7.91. A row of `x` is a sample, so a vector is N scalar inputs.
-  template <class Inputs>
-  Prediction<Scalar> predict(const Inputs& x) const {
-    return predict_view(detail::InputArgument<Scalar>(x).view(), {});
-  }
-
-  /// For new rows whose noise variance is 1 / (beta * precision).
-  template <class Inputs, class Weight>
-  Prediction<Scalar> predict(const Inputs& x, const Precisions<Weight>& precisions) const {
-    return predict_view(detail::InputArgument<Scalar>(x).view(),
-                        detail::RowWeights<Real>(precisions));
-  }
-
-  /// The means alone.
-  template <class Inputs>
-  Vector<Scalar> predict_mean(const Inputs& x) const {
-    return detail::predict_mean<Scalar>(
-        fit().weights, {"X", detail::InputArgument<Scalar>(x).view(), &state_->basis});
-  }
-
-  /// For one point, given as a row or a column vector.
-  template <class Input>
-  detail::IfData<Input, PointPrediction<Scalar>> predict_one(const Input& x,
-                                                             Scalar row_precision = 1) const {
-    return predict_row(Argument(x).as_row(), row_precision);
-  }
-
-  /// For one point of a model with one input.
-  PointPrediction<Scalar> predict_one(Scalar x, Scalar row_precision = 1) const {
-    return predict_row({&x, 1, 1, 1, 1}, row_precision);
-  }
-
  private:
   friend struct detail::Access;
-  using Argument = detail::Argument<Scalar>;
+  friend class detail::ModelFace<RelevanceModel, Scalar>;
   using State = detail::RelevanceState<Scalar>;
 
   RelevanceModel(detail::Access /*key*/, State state)
@@ -159,13 +113,10 @@ class RelevanceModel {
   const State& state() const { return *state_; }
   const detail::RelevanceFit<Real>& fit() const { return state_->fit; }
 
-  Prediction<Scalar> predict_view(const detail::InputView<Scalar>& x,
-                                  const detail::RowWeights<Real>& precisions) const {
-    return detail::predict<Scalar>(fit().weights, {"X", x, &state_->basis}, precisions);
-  }
-
-  PointPrediction<Scalar> predict_row(const detail::View<Scalar>& x, Scalar precision) const {
-    return detail::predict_point(fit().weights, state_->basis, x, precision);
+  detail::ModelFigures<Real> figures() const {
+    return {fit().beta,        fit().gammas.sum(), fit().log_evidence, fit().estimated_error,
+            fit().termination, fit().iterations,   fit().rows,         state_->basis.input_size(),
+            fit().intercept};
   }
 
   std::shared_ptr<const State> state_;

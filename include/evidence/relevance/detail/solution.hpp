@@ -1,10 +1,10 @@
 #pragma once
 
-#include <evidence/search/detail/progress.hpp>
 #include <evidence/detail/handles.hpp>
 #include <evidence/relevance/detail/common_scale.hpp>
 #include <evidence/relevance/detail/span.hpp>
 #include <evidence/relevance/state.hpp>
+#include <evidence/search/detail/progress.hpp>
 
 #include <algorithm>
 #include <cmath>

@@ -2,8 +2,8 @@
 
 // Finds the alphas and beta of a layout.
 
-#include <evidence/search/detail/progress.hpp>
 #include <evidence/additive/detail/fit/term_fit.hpp>
+#include <evidence/search/detail/progress.hpp>
 
 #include <algorithm>
 #include <cmath>

@@ -9,7 +9,7 @@
 
 namespace evidence::detail::json {
 
-inline constexpr int version = 1;
+inline constexpr int version = 2;
 
 /// Each class that can be saved specialises this with `Scalar`, `kind`, `write(object, document)`
 /// and `read(document, basis or null, options)`.
@@ -44,9 +44,10 @@ inline void check_header(const Field& document) {
   document["scalar"].text();
 }
 
+/// An empty `kind` stands for any.
 inline void require_contents(const Field& document, const char* kind, const char* scalar) {
   check_header(document);
-  if (document["kind"].text() != kind) {
+  if (*kind != 0 && document["kind"].text() != kind) {
     document["kind"].must_be(text_of("\"", kind, "\" for the class that was asked for"));
   }
   if (document["scalar"].text() != scalar) {
