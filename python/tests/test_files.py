@@ -15,6 +15,8 @@ from sklearn.base import clone
 import evidence_regression as er
 
 SAVED_BY_CPP = Path(__file__).parents[2] / "tests" / "io" / "fixtures"
+FIXTURES = Path(__file__).parent / "fixtures"
+FIRST_RELEASE = json.loads((FIXTURES / "v1-expected.json").read_text())
 TERMS = "smooth(age) + factor(site) + periodic(day, period=year) + factor(treated)"
 MODELS = [
     er.EvidenceRegressor(standardize=True),
@@ -52,8 +54,25 @@ def test_a_pickle_holds_the_format_and_no_private_name(model, table):
     assert (document["format"], document["version"]) == ("evidence", 2)
 
 
-def test_a_pickle_of_the_first_release_opens():
-    model = pickle.loads((Path(__file__).parent / "fixtures" / "v1-stream.pickle").read_bytes())
+@pytest.mark.filterwarnings("ignore::evidence_regression.EvidenceWarning")
+@pytest.mark.parametrize("name", FIRST_RELEASE["models"])
+def test_pickles_of_the_first_release_predict_as_they_did(name):
+    expected = FIRST_RELEASE["models"][name]
+    rows = pd.DataFrame(FIRST_RELEASE["rows"]).astype({"day": "datetime64[s]", "ward": "category"})
+    if name == "zoned":
+        rows["day"] = rows["day"].dt.tz_localize("Asia/Tokyo")
+    opened = pickle.loads((FIXTURES / f"v1-{name}.pickle").read_bytes())
+    for model in (opened, pickle.loads(pickle.dumps(opened))):
+        assert type(model).__name__ == expected["class"]
+        assert model.get_params().items() >= expected["parameters"].items()
+        has_names = hasattr(model, "feature_names_in_")
+        X = rows[model.feature_names_in_] if has_names else rows[["age", "dose"]].to_numpy()
+        assert_allclose(model.predict(X, True), [expected["mean"], expected["std"]], rtol=1e-9)
+        assert_allclose(model.log_evidence_, expected["log_evidence"], rtol=1e-12)
+
+
+def test_a_stream_of_the_first_release_goes_on():
+    model = pickle.loads((FIXTURES / "v1-stream.pickle").read_bytes())
     X, y = np.arange(6.0)[:, None], [0.1, 0.9, 2.1, 2.9, 4.2, 4.9]  # It has the first four.
     expected = er.EvidenceRegressor().fit(X, y).predict(X, True)
     assert_allclose(model.partial_fit(X[4:], y[4:]).predict(X, True), expected)
