@@ -1,7 +1,12 @@
 cmake_minimum_required(VERSION 3.21)
 project(evidence_regression LANGUAGES CXX)
 
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/../include/evidence)
+# An sdist has the library within it, and a checkout has it in the folder above.
+set(library ${PROJECT_SOURCE_DIR}/library)
+if(NOT EXISTS ${library})
+  set(library ${PROJECT_SOURCE_DIR}/..)
+endif()
+if(NOT EXISTS ${library}/include/evidence)
   message(FATAL_ERROR "evidence-regression is built on the C++ library in the folder above it, "
                       "so install it from a whole checkout: pip install ./python")
 endif()
@@ -12,7 +17,7 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
-find_package(nanobind 2 REQUIRED CONFIG)
+find_package(nanobind REQUIRED CONFIG)  # pyproject.toml has the range of versions
 
 find_package(Eigen3 QUIET NO_MODULE)
 find_package(nlohmann_json 3 QUIET NO_MODULE)
@@ -26,7 +31,7 @@ if(NOT Eigen3_FOUND OR NOT nlohmann_json_FOUND)
     "or name the prefix that has them in the environment variable CMAKE_PREFIX_PATH.")
 endif()
 
-add_subdirectory(.. library)
+add_subdirectory(${library} library)
 
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE binding/module.cpp binding/files.cpp)
 target_link_libraries(_core PRIVATE nlohmann_json::nlohmann_json)
@@ -47,7 +52,7 @@ endif()
 
 install(TARGETS _core DESTINATION evidence_regression)
 if(SKBUILD)
-  install(FILES ../LICENSE DESTINATION ${SKBUILD_METADATA_DIR}/licenses)
+  install(FILES ${library}/LICENSE DESTINATION ${SKBUILD_METADATA_DIR}/licenses)
 endif()
 
 add_executable(benchmark_fit EXCLUDE_FROM_ALL benchmark/fit.cpp)
