@@ -5,6 +5,11 @@
 #include <evidence/detail/types.hpp>
 
 #include <algorithm>
+#include <climits>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
 #include <exception>
 #include <thread>
 #include <vector>
@@ -19,12 +24,46 @@ inline void check_threads(int threads) {
   if (threads < 0) fail("threads must be at least 0 (0 means one per core), but is ", threads);
 }
 
-/// The cores that this thread may run on. `taskset`, a container or a batch system may allow fewer
-/// than the machine has.
+/// The cores' worth of time that `cpu.max` gives the control group in this folder, rounded up. Each
+/// group above it has a quota too, and the least holds.
+inline int core_quota(char* folder) {
+  int least = INT_MAX;
+  for (char* end = std::strchr(folder, '\0'); end != nullptr; end = std::strrchr(folder, '/')) {
+    *end = '\0';
+    char text[1024];
+    std::snprintf(text, sizeof text, "%.1000s/cpu.max", folder);
+    std::FILE* file = std::fopen(text, "r");
+    if (file == nullptr) continue;
+    // "150000 100000" is a core and a half, and "max 100000" no limit.
+    char* rest = std::fgets(text, sizeof text, file);
+    const double time = rest != nullptr ? std::strtod(text, &rest) : 0;
+    const double cores = time > 0 ? std::ceil(time / std::strtod(rest, nullptr)) : least;
+    if (cores < least) least = static_cast<int>(cores);
+    std::fclose(file);
+  }
+  return least;
+}
+
+/// The quota of this process's own group, which is on the line "0::/PATH".
+inline int own_core_quota() {
+  char folder[1000] = "/sys/fs/cgroup";
+  if (std::FILE* file = std::fopen("/proc/self/cgroup", "r")) {
+    char* const path = std::strchr(folder, '\0');
+    for (char line[1000]; std::fgets(line, sizeof line, file) != nullptr;)
+      std::sscanf(line, "0::%900[^\n]", path);
+    std::fclose(file);
+  }
+  return core_quota(folder);
+}
+
+/// The cores that this thread may use. `taskset`, a container or a batch system may allow fewer
+/// than the machine has, or only a share of their time.
 inline int usable_cores() {
 #ifdef __linux__
+  static const int quota = own_core_quota();
   cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+    return std::min(CPU_COUNT(&allowed), quota);
 #endif
   return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
 }
