@@ -7,6 +7,7 @@
 
 #include <evidence/fit/detail/one_alpha.hpp>
 #include <evidence/fit/options.hpp>
+#include <evidence/fit/row_source.hpp>
 #include <evidence/model.hpp>
 
 #include <vector>
@@ -45,6 +46,18 @@ detail::IfData<Targets, Model<detail::DataScalar<Inputs>>> fit(const Inputs& x, 
   return evidence::fit(detail::OwnColumns{}, x, t, options);
 }
 
+template <class Basis, class Scalar, class First = FitOptions, class... Extras>
+Model<Scalar> fit(const Basis& basis, const RowSource<Scalar>& rows, const First& first = {},
+                  const Extras&... extras) {
+  return detail::fit_model(rows.through({}, basis),
+                           detail::request_without_rows<Scalar, FitOptions>(first, extras...));
+}
+
+template <class Scalar, class First = FitOptions, class... Extras>
+Model<Scalar> fit(const RowSource<Scalar>& rows, const First& first = {}, const Extras&... extras) {
+  return evidence::fit(detail::OwnColumns{}, rows, first, extras...);
+}
+
 /// A model for each column of `t`, with its own alpha and beta, from one pass and one
 /// decomposition.
 template <class Basis, class Inputs, class Targets, class... Extras>
@@ -58,6 +71,12 @@ template <class Inputs, class Targets, class... Extras>
 detail::IfData<Targets, std::vector<Model<detail::DataScalar<Inputs>>>> fit_targets(
     const Inputs& x, const Targets& t, const Extras&... extras) {
   return evidence::fit_targets(detail::OwnColumns{}, x, t, extras...);
+}
+
+template <class Scalar, class... Extras>
+std::vector<Model<Scalar>> fit_targets(const RowSource<Scalar>& rows, const Extras&... extras) {
+  return detail::fit_models(rows.through({}, detail::OwnColumns{}),
+                            detail::request_without_rows<Scalar, FitOptions>(extras...));
 }
 
 }  // namespace evidence

@@ -2,7 +2,7 @@
 
 // Additive and mixed models: a sum of terms, each with a prior that the evidence sets. As with
 // `fit`, a row of `x` is a sample, and the extras come in any order: `AdditiveOptions`, and
-// `Counts` or `Precisions`.
+// `Counts`, `Precisions`, and `Exposure` or `Trials`.
 
 #include <evidence/additive/basis.hpp>
 #include <evidence/additive/formula.hpp>
@@ -11,6 +11,7 @@
 #include <evidence/compare.hpp>
 #include <evidence/fit/detail/additive.hpp>
 #include <evidence/fit/detail/request.hpp>
+#include <evidence/fit/row_source.hpp>
 #include <evidence/statistics/sufficient_statistics.hpp>
 
 #include <vector>
@@ -35,6 +36,18 @@ detail::IfData<Targets, AdditiveModel<detail::DataScalar<Inputs>>> fit_additive(
   const detail::Call<detail::DataScalar<Inputs>, AdditiveOptions> call(x, t, first, extras...);
   return detail::fit_additive_model(call.rows(detail::OwnColumns{}), std::nullopt,
                                     detail::options_of(call.request()));
+}
+
+template <class Scalar>
+AdditiveModel<Scalar> fit_additive(const std::vector<Term>& terms, const RowSource<Scalar>& rows,
+                                   const AdditiveOptions& options = {}) {
+  return detail::fit_additive_model(rows.through({}, detail::OwnColumns{}), terms, options);
+}
+
+template <class Scalar>
+AdditiveModel<Scalar> fit_additive(const RowSource<Scalar>& rows,
+                                   const AdditiveOptions& options = {}) {
+  return detail::fit_additive_model(rows.through({}, detail::OwnColumns{}), std::nullopt, options);
 }
 
 /// From the statistics of this basis's values, as gathered from a stream or from shards.

@@ -7,6 +7,7 @@
 #include <evidence/compare.hpp>
 #include <evidence/fit.hpp>
 #include <evidence/fit/detail/many_alphas.hpp>
+#include <evidence/fit/row_source.hpp>
 #include <evidence/relevance/inspect.hpp>
 #include <evidence/relevance/model.hpp>
 #include <evidence/relevance/report.hpp>
@@ -35,14 +36,28 @@ detail::IfData<Targets, RelevanceModel<detail::DataScalar<Inputs>>> fit_ard(
 template <class Basis, class Scalar, class First = RelevanceOptions, class... Extras>
 RelevanceModel<Scalar> fit_ard(const Basis& basis, const SufficientStatistics<Scalar>& statistics,
                                const First& first = {}, const Extras&... extras) {
-  return detail::fit_ard_model<Scalar>(basis, statistics,
-                                       detail::request_without_rows<Scalar>(first, extras...));
+  return detail::fit_ard_model<Scalar>(
+      basis, statistics, detail::request_without_rows<Scalar, RelevanceOptions>(first, extras...));
 }
 
 template <class Scalar, class First = RelevanceOptions, class... Extras>
 RelevanceModel<Scalar> fit_ard(const SufficientStatistics<Scalar>& statistics,
                                const First& first = {}, const Extras&... extras) {
   return evidence::fit_ard(LinearBasis<Scalar>(statistics.columns()), statistics, first, extras...);
+}
+
+template <class Basis, class Scalar, class First = RelevanceOptions, class... Extras>
+RelevanceModel<Scalar> fit_ard(const Basis& basis, const RowSource<Scalar>& rows,
+                               const First& first = {}, const Extras&... extras) {
+  return detail::fit_ard_model(
+      rows.through({}, basis),
+      detail::request_without_rows<Scalar, RelevanceOptions>(first, extras...));
+}
+
+template <class Scalar, class First = RelevanceOptions, class... Extras>
+RelevanceModel<Scalar> fit_ard(const RowSource<Scalar>& rows, const First& first = {},
+                               const Extras&... extras) {
+  return evidence::fit_ard(detail::OwnColumns{}, rows, first, extras...);
 }
 
 /// An alpha for each group of columns. Columns in none of them form a last group, "rest".
@@ -66,8 +81,9 @@ RelevanceModel<Scalar> fit_groups(const Basis& basis,
                                   const SufficientStatistics<Scalar>& statistics,
                                   const std::vector<Group>& groups, const First& first = {},
                                   const Extras&... extras) {
-  return detail::fit_groups_model<Scalar>(basis, statistics, groups,
-                                          detail::request_without_rows<Scalar>(first, extras...));
+  return detail::fit_groups_model<Scalar>(
+      basis, statistics, groups,
+      detail::request_without_rows<Scalar, RelevanceOptions>(first, extras...));
 }
 
 template <class Scalar, class First = RelevanceOptions, class... Extras>
@@ -76,6 +92,21 @@ RelevanceModel<Scalar> fit_groups(const SufficientStatistics<Scalar>& statistics
                                   const Extras&... extras) {
   return evidence::fit_groups(LinearBasis<Scalar>(statistics.columns()), statistics, groups, first,
                               extras...);
+}
+
+template <class Basis, class Scalar, class First = RelevanceOptions, class... Extras>
+RelevanceModel<Scalar> fit_groups(const Basis& basis, const RowSource<Scalar>& rows,
+                                  const std::vector<Group>& groups, const First& first = {},
+                                  const Extras&... extras) {
+  return detail::fit_groups_model(
+      rows.through({}, basis), groups,
+      detail::request_without_rows<Scalar, RelevanceOptions>(first, extras...));
+}
+
+template <class Scalar, class First = RelevanceOptions, class... Extras>
+RelevanceModel<Scalar> fit_groups(const RowSource<Scalar>& rows, const std::vector<Group>& groups,
+                                  const First& first = {}, const Extras&... extras) {
+  return evidence::fit_groups(detail::OwnColumns{}, rows, groups, first, extras...);
 }
 
 /// Relevance vector regression (PRML 7.2.1): ARD over a kernel centred on each row of `x`. The

@@ -4,9 +4,11 @@
 
 #include <evidence/detail/memory.hpp>
 #include <evidence/detail/types.hpp>
+#include <evidence/likelihood/family.hpp>
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -54,6 +56,12 @@ struct AdditiveOptions {
   std::uint64_t memory_limit = detail::default_memory_limit;
   /// Called on the caller's thread after each step. Returning false ends the fit with what it has.
   std::function<bool(const AdditiveProgress&)> progress = {};
+  Family family = Family::gaussian;
+  Transform transform = Transform::none;
+  /// The noise's precision at a row of precision 1, if it is known.
+  std::optional<double> fixed_beta = {};
+  /// The target's name. Its levels, if it has any, name the classes 0, 1, 2 and so on.
+  Input target = {};
 };
 
 inline std::string to_string(Noise noise) {

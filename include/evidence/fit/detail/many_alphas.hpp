@@ -21,14 +21,6 @@ namespace evidence::detail {
 template <class Scalar>
 using RelevanceRequest = Request<Scalar, RelevanceOptions>;
 
-/// For a fit to statistics, whose rows have their weights already.
-template <class Scalar, class... Given>
-RelevanceRequest<Scalar> request_without_rows(const Given&... given) {
-  const Extras<Scalar, RelevanceOptions> extras(given...);
-  if (extras.weights.given()) fail("give row weights to the statistics, with their rows");
-  return extras.request;
-}
-
 template <class Scalar>
 Columns<Work<Scalar>> columns_from(const RowSource<Scalar>& rows,
                                    const RelevanceRequest<Scalar>& request) {
@@ -129,6 +121,8 @@ RelevanceModel<Scalar> fit_rvm_model(const AnyKernel<Scalar>& kernel, const View
                                      const RelevanceRequest<Scalar>& request) {
   check(request.options);
   if (request.prior_mean) fail("fit_rvm takes no prior mean: subtract it from t");
+  if (weights.counts.size() > 0 || weights.size != RowSize::none)
+    fail("fit_rvm takes either Counts or Precisions, and no other vector");
   require_target_rows<Scalar>("X", x, t);
   const KernelData<Scalar> data(x, t, weights);
   const auto search = [&](const auto& held) { return rvm_state(held, data, request.options); };

@@ -45,6 +45,12 @@ struct Request {
   std::vector<bool> standardized_columns = {};
 };
 
+template <class Named, class = void>
+inline constexpr bool is_for_rows = false;
+template <class Named>
+inline constexpr bool is_for_rows<Named, decltype(std::declval<RowWeights<double>&>().take(
+                                             std::declval<const Named&>()))> = true;
+
 /// What follows the data in a call, in any order: options, row weights and a prior mean.
 template <class Scalar, class Options>
 struct Extras {
@@ -70,15 +76,24 @@ struct Extras {
     request.prior_mean.emplace(mean);
   }
 
-  template <class Weights>
-  void take(const Weights& given) {
-    static_assert(std::is_constructible_v<RowWeights<Real>, Weights>,
+  template <class Named>
+  void take(const Named& given) {
+    static_assert(is_for_rows<Named>,
                   "after the data come Counts, Precisions, PriorMean and the fit's own options: "
-                  "FitOptions for fit, and RelevanceOptions for fit_ard, fit_groups and fit_rvm");
-    if (weights.given()) fail("fit takes one set of row weights, but was given two");
-    weights = RowWeights<Real>(given);
+                  "FitOptions for fit, AdditiveOptions for fit_additive and fit_glm, and "
+                  "RelevanceOptions for fit_ard, fit_groups and fit_rvm");
+    if constexpr (is_for_rows<Named>) weights.take(given);
   }
 };
+
+/// For a fit to statistics or to a `RowSource`, whose rows have their weights already.
+template <class Scalar, class Options, class... Given>
+Request<Scalar, Options> request_without_rows(const Given&... given) {
+  const Extras<Scalar, Options> extras(given...);
+  if (extras.weights.given() || extras.weights.size != RowSize::none)
+    fail("give row weights to the statistics or the source, with their rows");
+  return extras.request;
+}
 
 /// In place of a basis: phi(x) = x, for as many columns as x has.
 struct OwnColumns {};

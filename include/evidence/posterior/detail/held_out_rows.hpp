@@ -42,15 +42,13 @@ struct HeldOutRows {
 /// The weight that leaving a row out takes from it. Of a counted row, one copy is left out.
 template <class Real>
 Real removed_weight(const RowWeights<Real>& weights, Index row) {
-  const bool is_counted = weights.kind == RowWeights<Real>::Kind::counts;
-  return is_counted ? std::min(weights(row), Real{1}) : weights(row);
+  return std::min<Real>(weights.count(row), 1) * weights.precision(row);
 }
 
 /// The variance of a held-out row's noise, in units of 1 / beta.
 template <class Real>
 Real noise_share(const RowWeights<Real>& weights, Index row) {
-  const bool is_precision = weights.kind == RowWeights<Real>::Kind::precisions;
-  return is_precision && weights(row) > 0 ? 1 / weights(row) : 1;
+  return 1 / weights.precision(row);
 }
 
 /// Refuses targets and row weights other than the fitted ones. `fitted_weight` is the sum of those

@@ -11,22 +11,24 @@ namespace evidence::detail {
 /// Fills in the counts, and returns the heaviest row.
 template <class Real>
 Index tally(const RowWeights<Real>& weights, Index rows, Summary<Real>& summary) {
+  if (weights.size != RowSize::none)
+    fail("Exposure and Trials are for fit_glm, or for fit_additive with a family");
   if (!weights.given()) {
     summary.rows = rows;
     summary.count = summary.weight = static_cast<Real>(rows);
     return 0;
   }
   require_size(weights.name(), weights.values.size(), rows, "rows");
-  const bool precisions = weights.kind == RowWeights<Real>::Kind::precisions;
   Index heaviest = 0;
   for (Index i = 0; i < rows; ++i) {
     if (weights(i) == 0) continue;
     if (weights(i) > weights(heaviest)) heaviest = i;
-    if (precisions) summary.log_precision += std::log(weights(i));
+    if (weights.precision(i) != 1)
+      summary.log_precision += weights.count(i) * std::log(weights.precision(i));
+    summary.count += weights.count(i);
     ++summary.rows;
   }
   summary.weight = sum_over(rows, weights);
-  summary.count = precisions ? static_cast<Real>(summary.rows) : summary.weight;
   if (!(summary.weight < largest_value<Real>)) {
     fail(weights.name(), " must sum to less than ", largest_value<Real>);
   }

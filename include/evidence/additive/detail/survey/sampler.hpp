@@ -22,10 +22,10 @@ inline std::uint64_t stirred(std::uint64_t hash, std::uint64_t value) {
 template <class Real>
 class Sampler {
  public:
-  /// Rows are the same if they agree in the `compared` columns of [X t], and in their precision.
+  /// Rows are the same if they agree in the `compared` columns of [X t], and in precision and size.
   Sampler(Index inputs, std::vector<Index> compared, Index most)
       : inputs_(inputs), compared_(std::move(compared)), most_(most) {
-    compared_.push_back(inputs + 1);
+    compared_.insert(compared_.end(), {inputs + 1, inputs + 2});
   }
 
   void offer(std::uint64_t hash, const Batch<Real>& batch, Index row) {
@@ -39,8 +39,11 @@ class Sampler {
       return tabulate(rows, [&](Index i) { return value(item(entries_, i), j); });
     };
     return {tabulate(rows, inputs_, [&](Index i, Index j) { return value(item(entries_, i), j); }),
-            column(inputs_), tabulate(rows, [&](Index i) { return item(entries_, i).count; }),
-            column(inputs_ + 1), is_whole_};
+            column(inputs_),
+            tabulate(rows, [&](Index i) { return item(entries_, i).count; }),
+            column(inputs_ + 1),
+            is_whole_,
+            column(inputs_ + 2)};
   }
 
   /// After `finish`, the most rows of the sample that share a hash.
@@ -65,7 +68,7 @@ class Sampler {
   void keep(std::uint64_t hash, const Batch<Real>& batch, Index row) {
     if (unused_.empty()) {
       unused_.push_back(count_of(values_));
-      values_.resize(values_.size() + static_cast<std::size_t>(inputs_ + 2));
+      values_.resize(values_.size() + static_cast<std::size_t>(inputs_ + 3));
     }
     entries_.push_back({hash, unused_.back(), batch.count(row)});
     Real* const values = &item(values_, unused_.back());
@@ -73,6 +76,7 @@ class Sampler {
     for (Index j = 0; j < inputs_; ++j) values[j] = batch.x(row, j);
     values[inputs_] = batch.t(row, 0);
     values[inputs_ + 1] = batch.precision(row);
+    values[inputs_ + 2] = batch.size(row);
     if (count_of(entries_) >= 2 * most_) compact();
   }
 
@@ -112,7 +116,7 @@ class Sampler {
   Index most_;
   std::vector<Entry> entries_;
   Index sorted_ = 0;           ///< the first entries, which are in order
-  std::vector<Real> values_;   ///< x, t and the precision of each entry
+  std::vector<Real> values_;   ///< x, t, the precision and the size of each entry
   std::vector<Index> unused_;  ///< the starts of dropped entries, for new ones to take
   std::uint64_t highest_ = std::numeric_limits<std::uint64_t>::max();
   bool is_whole_ = true;
