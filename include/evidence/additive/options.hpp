@@ -5,6 +5,7 @@
 #include <evidence/detail/memory.hpp>
 #include <evidence/detail/types.hpp>
 #include <evidence/likelihood/family.hpp>
+#include <evidence/table/input.hpp>
 
 #include <cstdint>
 #include <functional>
@@ -26,20 +27,6 @@ enum class Noise {
 enum class EvidenceKind { exact, lower_bound, approximation };
 
 enum class TermKind { fixed, linear, factor, smooth, periodic, walk, surface, basis };
-
-enum class InputKind {
-  number,
-  category,  ///< its values only name levels, so only `factor` takes it
-  date       ///< in days since 1970-01-01
-};
-
-/// A column of X. A model keeps these, and saves them.
-struct Input {
-  std::string name;
-  InputKind kind = InputKind::number;
-  /// The names of a category's values 0, 1, 2 and so on, if they have names.
-  std::vector<std::string> levels = {};
-};
 
 struct AdditiveProgress {
   std::string stage;  ///< such as "choosing products"
@@ -77,11 +64,6 @@ inline std::string to_string(EvidenceKind kind) {
 inline std::string to_string(TermKind kind) {
   constexpr const char* names[] = {"fixed",    "linear", "factor",  "smooth",
                                    "periodic", "walk",   "surface", "basis"};
-  return names[static_cast<int>(kind)];
-}
-
-inline std::string to_string(InputKind kind) {
-  constexpr const char* names[] = {"number", "category", "date"};
   return names[static_cast<int>(kind)];
 }
 

@@ -3,6 +3,7 @@
 #include <evidence/additive/model.hpp>
 #include <evidence/io/detail/json/format.hpp>
 #include <evidence/io/detail/json/gaussian.hpp>
+#include <evidence/io/detail/json/input.hpp>
 #include <evidence/io/detail/json/model.hpp>
 #include <evidence/io/detail/json/terms.hpp>
 
@@ -37,17 +38,6 @@ TermModel<Real> read_term_model(const Field& field, const std::vector<Input>& in
   model.sizes = field["term_deviations"].vector<Real>(layout.size(), extended_not_negative);
   model.gains = field["term_nats"].vector<Real>(layout.size(), extended);
   return model;
-}
-
-inline Json write_input(const Input& input) {
-  return {
-      {"name", name(input.name)}, {"kind", to_string(input.kind)}, {"levels", names(input.levels)}};
-}
-
-inline Input read_input(const Field& field) {
-  return {field["name"].name(),
-          field["kind"].one_of({InputKind::number, InputKind::category, InputKind::date}),
-          field["levels"].names()};
 }
 
 template <class Real>
