@@ -17,18 +17,32 @@ int main() {
   const ev::GaussianBasis basis(9, {0, 1});
   const Eigen::MatrixXd phi = basis.evaluate(data.x);  // 25 rows, 9 columns
 
-  const auto model = ev::fit(basis, data.x, data.t);
-  std::cout << model;
-
+  ev::SufficientStatistics<double> rows(phi.cols());
+  rows.add(phi, data.t);
+  const ev::Spectrum spectrum(rows);
   std::cout << std::fixed << std::setprecision(2);
-  std::cout << "weights    " << model.posterior().mean().transpose() << '\n'
-            << "deviations " << model.posterior().stddev().transpose() << '\n';
+  std::cout << "eigenvalues " << spectrum.eigenvalues().transpose() << '\n';
 
+  const ev::EvidenceMaximizer maximizer(spectrum);
+  ev::EvidenceOptions book;
+  book.method = ev::Method::fixed_point;
+  book.initial_alpha = book.initial_beta = 1;
+  const auto best = maximizer.maximize(book);
+  for (const auto& step : best.trace()) {
+    std::cout << "alpha " << step.alpha() << "  beta " << step.beta() << "  gamma " << step.gamma()
+              << "  log evidence " << step.log_evidence() << '\n';
+  }
+
+  const ev::Posterior posterior(spectrum, best.hyperparameters());
+  const Eigen::VectorXd& m_n = posterior.mean();
+  const Eigen::MatrixXd& s_n = posterior.covariance();
+  std::cout << "weights    " << m_n.transpose() << '\n'
+            << "deviations " << s_n.diagonal().cwiseSqrt().transpose() << '\n';
+
+  const auto model = ev::fit(basis, data.x, data.t);
   const auto p = model.predict_one(0.25);
   std::cout << "the curve at 0.25: " << p.mean() << " +- " << p.latent_stddev() << '\n'
             << "a new target:      " << p.mean() << " +- " << p.stddev() << '\n';
-
-  std::cout << "shares " << ev::evidence_terms(model).shares().transpose() << '\n';
 
   const Eigen::VectorXd grid = Eigen::VectorXd::LinSpaced(200, 0, 1);
   const Eigen::MatrixXd bumps = basis.evaluate(grid);
@@ -47,11 +61,6 @@ int main() {
     options.search.fixed_alpha = alpha;
     options.search.fixed_beta = model.beta();
     const auto held = ev::fit(basis, data.x, data.t, options);
-    const auto terms = ev::evidence_terms(held);
-    std::cout << "alpha " << std::setw(6) << alpha << "  gamma " << held.gamma() << "  fit "
-              << std::setw(6) << terms.log_likelihood() << "  Occam " << std::setw(6)
-              << terms.log_occam_factor() << "  log evidence " << held.log_evidence() << '\n';
-
     const char* titles[] = {"alpha too small", "alpha from the evidence", "alpha too large"};
     plot::Figure panel(titles[panels.size()], "x", "t");
     const Eigen::VectorXd wide = Eigen::VectorXd::LinSpaced(200, -0.15, 1.15);
@@ -69,8 +78,4 @@ int main() {
   const auto cubic = ev::fit(ev::LegendreBasis(3, {0, 1}), data.x, data.t);
   const auto ninth = ev::fit(ev::LegendreBasis(9, {0, 1}), data.x, data.t);
   std::cout << ev::compare({line, cubic, ninth, model});
-
-  const auto checked = ev::leave_one_out(model, data.x, data.t);
-  std::cout << "held-out RMS " << checked.rms_error() << '\n';
-  for (const std::string& warning : ev::warnings(checked)) std::cout << warning << '\n';
 }

@@ -1,5 +1,12 @@
 #pragma once
 
+// The posterior over the weights at one alpha and beta is N(m_N, S_N), with
+//
+//   m_N    = beta S_N Phi't               (3.53)
+//   S_N^-1 = alpha I + beta Phi'Phi       (3.54)
+//
+// Both are diagonal along the eigenvectors of Phi'Phi, so nothing is inverted.
+
 #include <evidence/detail/handles.hpp>
 #include <evidence/detail/memory.hpp>
 #include <evidence/detail/view.hpp>
@@ -16,9 +23,8 @@
 
 namespace evidence {
 
-/// The Gaussian over the weights at one alpha and beta (PRML 3.81, 3.84), in the caller's units,
-/// and the predictions that follow from it. Matrices are formed on the first request. Copies are
-/// cheap.
+/// That Gaussian in the caller's units, and the predictions that follow from it. Matrices are
+/// formed on the first request. Copies are cheap.
 template <class Scalar>
 class Posterior {
   using Real = detail::Work<Scalar>;
@@ -27,17 +33,18 @@ class Posterior {
   Posterior(Spectrum<Scalar> spectrum, const Hyperparameters<Scalar>& precisions)
       : Posterior(detail::Access{}, std::move(spectrum), precisions, {}) {}
 
-  /// m_N
+  /// m_N (PRML 3.53, 3.84)
   const Vector<Scalar>& mean() const& { return shared_->mean; }
   Vector<Scalar> mean() const&& { return shared_->mean; }
 
-  /// S_N
+  /// S_N (PRML 3.54). Its trace is d ln det A / d alpha (3.88).
   const Matrix<Scalar>& covariance() const& {
     return shared_->covariance.get([&] { return narrow(detail::weight_covariance(gaussian())); });
   }
   Matrix<Scalar> covariance() const&& { return covariance(); }
 
-  /// A = alpha I + beta Phi'Phi, the inverse of S_N. It has infinite entries at a boundary.
+  /// A = alpha I + beta Phi'Phi, the inverse of S_N (PRML 3.81, 3.83). It has infinite entries at a
+  /// boundary.
   const Matrix<Scalar>& precision() const& {
     return shared_->precision.get([&] { return narrow(state().precision()); });
   }

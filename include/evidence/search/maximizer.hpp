@@ -1,5 +1,15 @@
 #pragma once
 
+// Sets alpha and beta by maximising the evidence (PRML 3.5.2). With lambda_i the eigenvalues of
+// beta Phi'Phi, every peak satisfies
+//
+//   gamma    = sum_i lambda_i / (alpha + lambda_i)      (3.91)
+//   alpha    = gamma / m_N'm_N                          (3.92)
+//   1 / beta = |t - Phi m_N|^2 / (N - gamma)            (3.95)
+//
+// `Method::fixed_point` repeats these from a start, as the book does: see reestimation.hpp.
+// The default finds all their solutions, and returns the highest: see detail/global_search.hpp.
+
 #include <evidence/search/detail/search.hpp>
 #include <evidence/search/report.hpp>
 #include <evidence/search/result.hpp>
@@ -10,8 +20,7 @@
 
 namespace evidence {
 
-/// Sets alpha and beta by maximising the evidence (PRML 3.5.2) over a cached spectrum. A step
-/// costs O(rank), and never touches the data.
+/// Works on a cached spectrum, so a step costs O(rank), and never touches the data.
 template <class Scalar>
 class EvidenceMaximizer {
   using Real = detail::Work<Scalar>;

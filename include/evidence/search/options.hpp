@@ -45,18 +45,18 @@ struct EvidenceOptions {
   Method method = Method::global;
 
   /// Hold a precision at this value, and search over the other.
-  std::optional<double> fixed_alpha;
-  std::optional<double> fixed_beta;
+  std::optional<double> fixed_alpha = {};
+  std::optional<double> fixed_beta = {};
 
   /// Where the methods other than `global` start. By default beta = n / |t|^2, as if all of t were
   /// noise, and alpha = beta times the mean eigenvalue.
-  std::optional<double> initial_alpha;
-  std::optional<double> initial_beta;
+  std::optional<double> initial_alpha = {};
+  std::optional<double> initial_beta = {};
 
   /// With a prior (PRML 3.76) the mode is taken in ln alpha and ln beta: each prior adds
   /// shape * ln(x) - rate * x to the objective.
-  std::optional<GammaPrior> alpha_prior;
-  std::optional<GammaPrior> beta_prior;
+  std::optional<GammaPrior> alpha_prior = {};
+  std::optional<GammaPrior> beta_prior = {};
 
   /// Stop once a step has |ln(new / old)| <= tolerance: for alpha / beta under `global`, and for
   /// each of alpha and beta otherwise.

@@ -6,7 +6,7 @@
 
 namespace evidence {
 
-/// ln p(t | alpha, beta), PRML 3.86, with every constant.
+/// ln p(t | alpha, beta), with every constant: PRML 3.86, the logarithm of 3.77 and 3.78.
 template <class Scalar>
 Scalar log_evidence(const Spectrum<Scalar>& spectrum, const Hyperparameters<Scalar>& precisions) {
   using Real = detail::Work<Scalar>;

@@ -31,11 +31,12 @@ class EvidenceTerms {
   Vector<Scalar> shares() const&& { return shares_; }
   Scalar gamma() const { return shares_.sum(); }
 
-  /// E_D = |t - Phi m_N|^2 / 2 and E_W = m_N'm_N / 2, so that PRML 3.82 is beta E_D + alpha E_W.
+  /// E_D = |t - Phi m_N|^2 / 2 and E_W = m_N'm_N / 2, so that PRML 3.79 at m_N, which is 3.82, is
+  /// beta E_D + alpha E_W.
   Scalar data_error() const { return static_cast<Scalar>(data_error_); }
   Scalar weight_error() const { return static_cast<Scalar>(weight_error_); }
 
-  /// ln det A, over the columns that are not left out.
+  /// ln det A (PRML 3.85), over the columns that are not left out.
   Scalar log_determinant() const { return static_cast<Scalar>(log_determinant_); }
 
   /// ln p(t | m_N, beta), with a flat intercept integrated out.

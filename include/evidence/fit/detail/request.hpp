@@ -79,9 +79,8 @@ struct Extras {
   template <class Named>
   void take(const Named& given) {
     static_assert(is_for_rows<Named>,
-                  "after the data come Counts, Precisions, PriorMean and the fit's own options: "
-                  "FitOptions for fit, AdditiveOptions for fit_additive and fit_glm, and "
-                  "RelevanceOptions for fit_ard, fit_groups and fit_rvm");
+                  "write AdditiveOptions for fit_additive and fit_glm, FitOptions for fit, and "
+                  "RelevanceOptions for the rest; name other extras, as in Counts(w)");
     if constexpr (is_for_rows<Named>) weights.take(given);
   }
 };

@@ -8,8 +8,8 @@
 
 namespace evidence {
 
-/// Laplace's approximation to the posterior of ln alpha and ln beta: a Gaussian at its highest
-/// mode. `predict` averages PRML 3.75 over that Gaussian.
+/// Laplace's approximation to the posterior of ln alpha and ln beta (PRML 3.76): a Gaussian at its
+/// highest mode. `predict` averages PRML 3.75 over that Gaussian.
 template <class Scalar>
 class HyperparameterLaplace : public detail::MixturePredictor<Scalar> {
   using Real = detail::Work<Scalar>;

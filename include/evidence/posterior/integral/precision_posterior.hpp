@@ -10,8 +10,8 @@
 
 namespace evidence {
 
-/// The posterior of alpha or of beta, with the other integrated out. A held precision has all of
-/// its mass at its value.
+/// The posterior of alpha or of beta, with the other integrated out of PRML 3.76. A held precision
+/// has all of its mass at its value.
 template <class Scalar>
 class PrecisionPosterior {
   using Real = detail::Work<Scalar>;

@@ -11,8 +11,9 @@
 
 namespace evidence::detail {
 
-/// Finds every maximum along ln r from the sign of the drift. A bound on the drift's curvature
-/// shows where it cannot hide a sign change, so the scan is coarse wherever that is safe.
+/// Finds every maximum along ln r from the sign of the drift, which is 0 where alpha m'm = gamma
+/// (PRML 3.89, 3.90). A bound on the drift's curvature shows where it cannot hide a sign change, so
+/// the scan is coarse wherever that is safe.
 template <class Real>
 class GlobalSearch {
  public:

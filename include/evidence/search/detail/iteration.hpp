@@ -1,38 +1,49 @@
 #pragma once
 
-#include <evidence/search/detail/objective.hpp>
+// The iterations from a start: the book's re-estimation under priors, its variants, and when to
+// stop.
 
+#include <evidence/search/detail/objective.hpp>
+#include <evidence/search/reestimation.hpp>
+
+#include <algorithm>
 #include <cmath>
+#include <limits>
 #include <optional>
 
 namespace evidence::detail {
 
-/// One re-estimation of alpha and beta. The priors add 2a and 2b, or 2c and 2d, above and below.
+/// One step of `method`, with any priors and held precisions.
 template <class Real>
 Point<Real> reestimate(const Objective<Real>& objective, Method method, const Point<Real>& old) {
   const Surface<Real>& surface = objective.surface;
-  const Sums<Real> sums = surface.sums(old.ratio());
-  const Real weight_norm = sums.prior / old.ratio() + 2 * objective.b;  // m'm
-  const Real misfit = sums.misfit + 2 * objective.d;
+  // Only alpha / beta matters, and with beta at 1 no lambda overflows.
+  const Real ratio = std::min(old.ratio(), std::numeric_limits<Real>::max());
+  Reestimation<Real> next(surface.eigenvalues(), surface.components(), surface.residual(),
+                          surface.freedom(), ratio, 1);
   const Real n = surface.freedom() + 2 * objective.c;
-  const Real em_beta = n / (misfit + sums.gamma / old.beta);
-  Real alpha = 0;
-  Real beta = 0;
-  if (method == Method::em) {
+  const Real noise_share = next.gamma / old.beta;  // tr(Phi S_N Phi')
+
+  // A Gamma prior acts as further data: twice its shape above the line, and twice its rate below.
+  next.gamma += 2 * objective.a;
+  next.weight_norm += 2 * objective.b;
+  next.n_minus_gamma += 2 * objective.c;
+  next.misfit += 2 * objective.d;
+  Real alpha = next.alpha();
+  Real beta = next.beta();
+
+  if (method == Method::em) {  // (9.63)
     const auto m = static_cast<Real>(surface.spectrum().frame().dimension());
-    const Real trace = (m - surface.rank() + sums.unused) / old.alpha;  // tr S_N
-    alpha = (m + 2 * objective.a) / (weight_norm + trace);
-    beta = em_beta;
-  } else if (method == Method::large_sample) {
-    alpha = (surface.rank() + 2 * objective.a) / weight_norm;  // 3.98
-    beta = n / misfit;                                         // 3.99
-  } else {
-    alpha = (sums.gamma + 2 * objective.a) / weight_norm;  // 3.92
-    // 3.95. Discounted rows can leave n <= gamma, where the EM step has the same fixed point.
-    const Real spare = n - surface.rank() + sums.unused;
-    beta = spare > 0 ? spare / misfit : em_beta;
+    const Real trace = (m - surface.rank() + surface.sums(ratio).unused) / old.alpha;  // tr S_N
+    alpha = (m + 2 * objective.a) / (next.weight_norm + trace);
   }
-  if (weight_norm == 0) alpha = infinity<Real>;
+  // Discounted rows can leave n <= gamma, where EM's step for beta has the same fixed point.
+  if (method == Method::em || !(next.n_minus_gamma > 0)) beta = n / (next.misfit + noise_share);
+  if (method == Method::large_sample) {
+    alpha = (surface.rank() + 2 * objective.a) / next.weight_norm;  // (3.98)
+    beta = n / next.misfit;                                         // (3.99)
+  }
+  if (next.weight_norm == 0) alpha = infinity<Real>;
   return Point<Real>::of(objective.fixed_alpha.value_or(alpha),
                          objective.fixed_beta.value_or(beta));
 }

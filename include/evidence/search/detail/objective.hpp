@@ -11,7 +11,7 @@
 namespace evidence::detail {
 
 /// What a search maximises: the log evidence, plus a ln(alpha) - b alpha + c ln(beta) - d beta for
-/// any priors, with either precision perhaps held. All in internal units.
+/// any priors (PRML 3.76), with either precision perhaps held. All in internal units.
 template <class Real>
 struct Objective {
   Surface<Real> surface;

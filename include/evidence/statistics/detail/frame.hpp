@@ -31,7 +31,7 @@ struct Frame {
   /// Flags, if only some are. They serve to set `scale`, and are not saved.
   std::vector<bool> standardized_columns;
   std::int64_t rows = 0;
-  Real freedom = 0;  ///< n: N, less one for a flat intercept
+  Real freedom = 0;  ///< n: N, less one for a flat intercept, as in PRML 3.97 against 3.96
   Real weight = 0;   ///< the sum of the row weights
   Real log_precision = 0;
   Vector<Real> centre;  ///< zero without an intercept
