@@ -30,7 +30,7 @@ inline std::string table_text(std::vector<Strings> rows) {
   constexpr std::size_t widest = 100;
   std::ostringstream text;
   for (Strings& row : rows) row[0] = printable(detail::cut_short(row[0], widest));
-  if (rows.size() > 1) ev::detail::print_table(text, rows);
+  if (rows.size() > 1) ev::print_table(text, rows);
   return text.str();
 }
 
@@ -103,12 +103,12 @@ class Report {
     describe_noise(model);
     const ev::EvidenceKind kind = model.evidence_kind();
     json_["evidence_kind"] = ev::to_string(kind);
-    describe_fit(model, ev::detail::evidence_remark(kind));
+    describe_fit(model, ev::evidence_remark(kind));
     auto noise = model.noise_terms();
     const auto vanished = [](const auto& term) { return term.gamma == 0; };
     noise.erase(std::remove_if(noise.begin(), noise.end(), vanished), noise.end());
-    terms_ = table_text(ev::detail::term_rows("term", model.terms()));
-    noise_terms_ = table_text(ev::detail::term_rows("ln(noise scale)", noise));
+    terms_ = table_text(ev::term_rows("term", model.terms()));
+    noise_terms_ = table_text(ev::term_rows("ln(noise scale)", noise));
     json_["terms"] = json_of(model.terms());
     json_["noise_terms"] = json_of(noise);
     add_intercept(model.intercept(), model.intercept_stddev());

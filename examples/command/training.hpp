@@ -208,7 +208,7 @@ class Training {
     const bool is_mixed =
         !fit.options.standardize &&
         std::count(design.standardized.begin(), design.standardized.end(), true) > 0;
-    if (is_mixed) fit.standardized_columns = design.standardized;
+    if (is_mixed) fit.options.standardized_columns = design.standardized;
     if (data_.is_in_memory()) return ev::detail::fit_model(source_for(design.basis), fit);
     return ev::detail::fit_model(design.basis, statistics_[plan.summary].second, fit);
   }

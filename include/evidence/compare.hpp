@@ -15,6 +15,7 @@
 #include <string>
 #include <type_traits>
 #include <utility>
+#include <variant>
 #include <vector>
 
 namespace evidence {
@@ -159,6 +160,17 @@ Comparison<Scalar> compare(
     const std::vector<double>& prior = {}) {
   return detail::Access::make<Comparison<Scalar>>(std::vector<detail::Candidate<Scalar>>(models),
                                                   prior);
+}
+
+/// For models of mixed kinds, as in `AnyModel`.
+template <class First, class... Others>
+auto compare(const std::vector<std::variant<First, Others...>>& models,
+             const std::vector<double>& prior = {}) {
+  using Candidate = detail::Candidate<detail::ScalarOf<First>>;
+  std::vector<Candidate> all;
+  for (const auto& any : models)
+    all.push_back(std::visit([](const auto& model) { return Candidate(model); }, any));
+  return detail::Access::make<Comparison<detail::ScalarOf<First>>>(std::move(all), prior);
 }
 
 /// A table, best model first.

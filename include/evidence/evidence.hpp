@@ -4,6 +4,7 @@
 
 #include <evidence/additive/columns.hpp>
 #include <evidence/basis/bases.hpp>
+#include <evidence/check.hpp>
 #include <evidence/compare.hpp>
 #include <evidence/fit.hpp>
 #include <evidence/fit_additive.hpp>

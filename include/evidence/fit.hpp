@@ -58,6 +58,13 @@ Model<Scalar> fit(const RowSource<Scalar>& rows, const First& first = {}, const 
   return evidence::fit(detail::OwnColumns{}, rows, first, extras...);
 }
 
+/// From the statistics of this basis's values, for rows that could be read only once.
+template <class Basis, class Scalar>
+Model<Scalar> fit(const Basis& basis, const SufficientStatistics<Scalar>& statistics,
+                  const FitOptions& options = {}) {
+  return detail::fit_model<Scalar>(basis, statistics, {options});
+}
+
 /// A model for each column of `t`, with its own alpha and beta, from one pass and one
 /// decomposition.
 template <class Basis, class Inputs, class Targets, class... Extras>

@@ -91,8 +91,7 @@ std::ostream& operator<<(std::ostream& out, const AdditiveModel<Scalar>& model) 
     printer.line("noise", detail::noise_text(model));
   }
   printer.line("gamma", model.gamma());
-  printer.line("log evidence", model.log_evidence(),
-               detail::evidence_remark(model.evidence_kind()));
+  printer.line("log evidence", model.log_evidence(), evidence_remark(model.evidence_kind()));
   const std::vector<Index> discounted = model.discounted_rows();
   if (!discounted.empty()) printer.line("discounted", detail::Subject::of_rows(discounted).words);
   for (const std::string& note : model.notes()) printer.line("note", note);

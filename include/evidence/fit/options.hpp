@@ -6,6 +6,7 @@
 #include <evidence/statistics/options.hpp>
 
 #include <cstdint>
+#include <vector>
 
 namespace evidence {
 
@@ -19,6 +20,8 @@ struct FitOptions {
   Solver solver = Solver::automatic;
   /// In bytes. A fit whose matrices would take more is refused.
   std::uint64_t memory_limit = detail::default_memory_limit;
+  /// In place of `standardize`, a flag for each column of Phi, to standardize only some.
+  std::vector<bool> standardized_columns = {};
 };
 
 }  // namespace evidence

@@ -29,6 +29,7 @@ enum class WarningKind {
   uneven_noise,
   wild_rows,
   chance_columns,  ///< so many were chosen, from so many, that some fit the noise
+  binary_target,   ///< only 0 and 1, but fitted by least squares
 };
 
 namespace detail {
@@ -97,6 +98,11 @@ class Warning {
   std::string finding(const std::string& subject) const {
     const bool has_subject = subject_.input || !subject_.rows.empty() || !subject_.columns.empty();
     return has_subject ? before_ + subject + after_ : finding();
+  }
+
+  /// The same about these rows, for rows that the caller numbers in another way.
+  Warning about_rows(std::vector<Index> rows) const {
+    return {kind_, before_, detail::Subject::of_rows(std::move(rows)), after_, advice_};
   }
 
   /// What to try, in the library's terms. It may be empty.

@@ -13,7 +13,7 @@ enum class InputKind {
   number,
   category,   ///< its values only name levels
   date,       ///< in days since 1970-01-01, by the local clock
-  identifier  ///< it names the rows, which says nothing of other rows, so no term is chosen for it
+  identifier  ///< it names the rows, or is empty: it says nothing of other rows, and gets no term
 };
 
 /// A column of X. The members after `levels` are facts about the fitted rows, and may be left out.

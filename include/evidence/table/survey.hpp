@@ -70,6 +70,7 @@ class ColumnSurvey {
   InputKind kind() const {
     const bool is_distinct = has_lost_cells_ || 10 * distinct_cells() > 9 * facts_.rows;
     if (use_ == Use::category) return InputKind::category;
+    if (use_ == Use::any && is_empty()) return InputKind::identifier;
     if (has_words())
       return use_ == Use::any && is_distinct ? InputKind::identifier : InputKind::category;
     if (cells(Meaning::time) > cells(Meaning::number)) return InputKind::date;
@@ -98,6 +99,8 @@ class ColumnSurvey {
            8 * distinct_values <= 7 * distinct_cells() &&
            (words > 0 || 4 * distinct_cells() <= facts_.rows);
   }
+
+  bool is_empty() const { return cells(Meaning::missing) + cells(Meaning::dash) == facts_.rows; }
 
   /// Whether it is yes and no, or TRUE and FALSE, with perhaps 1 and 0 among them.
   bool has_flags() const {
@@ -128,7 +131,9 @@ class ColumnSurvey {
   std::vector<std::string> notes() const {
     const std::string name = spelling::in_quotes(facts_.name);
     const InputKind found = kind();
-    if (found == InputKind::identifier) return {"left out " + name + ", which identifies the rows"};
+    if (found == InputKind::identifier)
+      return {"left out " + name +
+              (is_empty() ? ", which is empty" : ", which identifies the rows")};
     if (found == InputKind::number && has_flags())
       return {"read " + name + " as 1 for true and 0 for false"};
     if (found == InputKind::number && !facts_.unit.empty() && !has_mixed_units_)

@@ -25,9 +25,9 @@ FrameOptions frame_options(const FitRequest<Scalar>& request, Index columns) {
   if (request.prior_mean) {
     require_size("the prior mean", request.prior_mean->values().size(), columns, "entries");
   }
-  const auto flags = static_cast<Index>(request.standardized_columns.size());
+  const auto flags = static_cast<Index>(options.standardized_columns.size());
   if (flags > 0) require_size("standardized_columns", flags, columns, "entries");
-  return {{options.intercept, options.standardize, options.solver}, request.standardized_columns};
+  return {{options.intercept, options.standardize, options.solver}, options.standardized_columns};
 }
 
 template <class Scalar>
