@@ -41,8 +41,6 @@ template <class Scalar, class Options>
 struct Request {
   Options options;
   std::optional<RequestedPriorMean<Scalar>> prior_mean = {};
-  /// For a fit of one alpha: a flag for each column of Phi, to standardize only some of them.
-  std::vector<bool> standardized_columns = {};
 };
 
 template <class Named, class = void>
