@@ -157,8 +157,8 @@ LeaveOneOut<double> leave_checked_rows_out(const Fitted& model, const CheckedRow
   } else {
     if constexpr (std::is_same_v<Fitted, Model<double>>) {
       if (rows.stride == 1)
-        return leave_one_out<double>(model.posterior(), &model.basis(), rows.x(), t,
-                                     rows.weights());
+        return detail::leave_one_out<double>(model.posterior(), &model.basis(), rows.x(), t,
+                                             rows.weights());
     }
     if (std::isinf(model.beta())) fail("the fit has no noise");
     return leave_some_out(function_of(Access{}, model), rows.x(), t, rows.weights(),
