@@ -4,6 +4,7 @@
 #include <evidence/compare.hpp>
 
 #include <cmath>
+#include <memory>
 #include <vector>
 
 namespace density_test {
@@ -14,7 +15,8 @@ using namespace support;
 const double pi = std::acos(-1.0);
 
 ev::PointPrediction<double> point(double latent, double noise, double freedom) {
-  return ev::detail::Access::make<ev::PointPrediction<double>>(0.0, latent, noise, freedom);
+  return ev::detail::Access::make<ev::PointPrediction<double>>(
+      0.0, latent, noise, std::make_shared<ev::detail::StudentPredictive<double>>(freedom));
 }
 
 TEST_CASE("a prediction's density and cdf are the normal's") {
@@ -79,13 +81,39 @@ TEST_CASE("an average takes parts with heavy noise") {
   using Many = ev::Prediction<double>;
   const auto part = [](double mean, double freedom) {
     const VectorXd one = VectorXd::Ones(1);
-    return ev::detail::Access::make<Many>(VectorXd(mean * one), one, one, freedom);
+    return ev::detail::Access::make<Many>(
+        VectorXd(mean * one), one, one,
+        std::make_shared<ev::detail::StudentPredictive<double>>(freedom));
   };
   const auto averaged = ev::detail::Access::make<ev::AveragedPrediction<double>>(
       std::vector<std::pair<double, Many>>{{0.9, part(0, HUGE_VAL)}, {0.1, part(5, 3)}});
   const auto interval = averaged.interval(0.999);
   CHECK_THAT(averaged.cdf(interval.lower())(0), WithinRel(0.0005, 1e-9));
   CHECK_THAT(averaged.cdf(interval.upper())(0), WithinRel(0.9995, 1e-12));
+}
+
+TEST_CASE("the rule for normal averages gives the normal's moments") {
+  double total = 0;
+  double sixth = 0;
+  double exponential = 0;
+  for (const auto& [z, weight] : ev::detail::normal_nodes<double, 32>()) {
+    total += weight;
+    sixth += weight * std::pow(z, 6);
+    exponential += weight * std::exp(2 * z);
+  }
+  CHECK_THAT(total, WithinRel(1, 1e-12));
+  CHECK_THAT(sixth, WithinRel(15, 1e-12));
+  CHECK_THAT(exponential, WithinRel(std::exp(2.0), 1e-12));
+  CHECK_THAT(ev::detail::log_gamma(6.0), WithinRel(std::log(120.0), 1e-13));
+}
+
+TEST_CASE("the search among whole numbers ends on the least, from any guess") {
+  for (const double least : {0.0, 1.0, 7.0, 1e9}) {
+    for (const double guess : {-3.0, 0.0, 6.5, 7.0, 400.0, 1e12}) {
+      const auto is_enough = [&](double t) { return t >= least; };
+      CHECK(ev::detail::least_whole<double>(is_enough, guess, 2.5) == least);
+    }
+  }
 }
 
 }  // namespace density_test

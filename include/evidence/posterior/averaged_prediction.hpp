@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <utility>
 #include <vector>
 
@@ -22,6 +23,8 @@ class AveragedPrediction {
   const Vector<Scalar>& mean() const& { return mean_; }
   Vector<Scalar> mean() const&& { return mean_; }
 
+  Vector<Scalar> median() const { return ends(-1, 0); }
+
   /// Of a new target, noise included.
   const Vector<Scalar>& variance() const& { return variance_; }
   Vector<Scalar> variance() const&& { return variance_; }
@@ -32,7 +35,10 @@ class AveragedPrediction {
   Vector<Scalar> latent_variance() const&& { return latent_variance_; }
 
   /// The central interval that holds a new target with probability `level`.
-  Interval<Vector<Scalar>> interval(double level) const;
+  Interval<Vector<Scalar>> interval(double level) const {
+    detail::check_level(level);
+    return {ends(-1, level), ends(1, level)};
+  }
 
   /// ln p(t_i) for a new target at each point.
   template <class Values>
@@ -49,6 +55,7 @@ class AveragedPrediction {
  private:
   friend struct detail::Access;
   using Parts = std::vector<std::pair<Real, Prediction<Scalar>>>;
+  using Predictive = detail::Predictive<Real>;
   enum class Function { log_density, cdf };
 
   AveragedPrediction(detail::Access /*key*/, Parts parts)
@@ -77,40 +84,29 @@ class AveragedPrediction {
   Real log_density_at(Index row, Real t) const {
     Real sum = -detail::infinity<Real>;
     for (const auto& [share, part] : parts_) {
-      const Real term = std::log(share) + part.row(row).log_density(t - part.mean()(row));
+      const Real term = std::log(share) + ask(part, row, &Predictive::log_density, t);
       const Real top = std::max(sum, term);
       sum = std::isinf(top) ? top : top + std::log1p(std::exp(std::min(sum, term) - top));
     }
     return sum;
   }
 
-  Real cdf_at(Index row, Real t) const { return std::min<Real>(tail(row, -1, -t).mass, 1); }
-
-  /// The tail at x of the target times `sign`, which is 1 or -1.
-  detail::Tail<Real> tail(Index row, Real sign, Real x) const {
-    detail::Tail<Real> sum;
-    for (const auto& [share, part] : parts_) {
-      sum.add(share, part.row(row).tail(x - sign * part.mean()(row)));
-    }
-    return sum;
+  template <class Member, class Argument>
+  static Real ask(const Prediction<Scalar>& part, Index row, Member member, const Argument& at) {
+    return part.with_predictive(
+        [&](const Predictive& predictive) { return (predictive.*member)(part.row(row), at); });
   }
 
-  /// The interval's upper end for sign * t. It lies among the parts' own.
-  Real upper_end(Index row, Real sign, double level, Real z) const {
-    detail::Bracket<Real> bracket{detail::infinity<Real>, -detail::infinity<Real>,
-                                  sign * mean_(row), 0};
-    Real guess = 0;
-    for (const auto& [share, part] : parts_) {
-      const Real width = part.row(row).half_width(level, z);
-      const Real end = sign * part.mean()(row) + width;
-      bracket.low = std::min(bracket.low, end);
-      bracket.high = std::max(bracket.high, end);
-      bracket.width += share * width;
-      guess += share * end;
-    }
-    return detail::solve_tail([&](Real x) { return tail(row, sign, x); }, (1 - Real{level}) / 2,
-                              bracket, std::clamp(guess, bracket.low, bracket.high));
+  /// The probability of a target above t if `side` is 1, and of any other if it is -1.
+  Real mass_beyond(Index row, Real side, Real t) const {
+    Real sum = 0;
+    for (const auto& [share, part] : parts_)
+      sum += share * ask(part, row, side > 0 ? &Predictive::survival : &Predictive::cdf, t);
+    return std::min<Real>(sum, 1);
   }
+
+  /// One end of the central interval; the median if `level` is 0. It lies among the parts' own.
+  Vector<Scalar> ends(Real side, double level) const;
 
   Parts parts_;
   Vector<Scalar> mean_;
@@ -119,25 +115,44 @@ class AveragedPrediction {
 };
 
 template <class Scalar>
-Interval<Vector<Scalar>> AveragedPrediction<Scalar>::interval(double level) const {
-  const auto z = static_cast<Real>(detail::normal_half_width(level));
-  Vector<Scalar> lower(size());
-  Vector<Scalar> upper(size());
-  for (Index i = 0; i < size(); ++i) {
-    lower(i) = static_cast<Scalar>(-upper_end(i, -1, level, z));
-    upper(i) = static_cast<Scalar>(upper_end(i, 1, level, z));
+Vector<Scalar> AveragedPrediction<Scalar>::ends(Real side, double level) const {
+  const Real mass = (1 - Real{level}) / 2;
+  std::vector<detail::Cut<Real>> cuts;
+  bool is_whole = true;
+  for (const auto& part : parts_) {
+    part.second.with_predictive([&](const Predictive& predictive) {
+      is_whole = is_whole && predictive.is_whole();
+      cuts.push_back({side, mass, level > 0 ? side * predictive.half_width(level) : 0});
+    });
   }
-  return {std::move(lower), std::move(upper)};
+  return detail::tabulate(size(), [&](Index row) {
+    detail::Bracket<Real> bracket{detail::infinity<Real>, -detail::infinity<Real>, 0, 0};
+    for (std::size_t k = 0; k < parts_.size(); ++k) {
+      const Real end = side * ask(parts_[k].second, row, &Predictive::quantile, cuts[k]);
+      bracket.low = std::min(bracket.low, end);
+      bracket.high = std::max(bracket.high, end);
+      bracket.centre += parts_[k].first * end;
+    }
+    bracket.width = bracket.high - bracket.low;
+    const Real guess = std::clamp(bracket.centre, bracket.low, bracket.high);
+    const auto is_enough = [&](Real t) { return side * (mass - mass_beyond(row, side, t)) >= 0; };
+    if (is_whole) return static_cast<Scalar>(detail::least_whole<Real>(is_enough, side * guess, 1));
+    const auto tail = [&](Real x) {
+      return detail::Tail<Real>{mass_beyond(row, side, side * x),
+                                std::exp(log_density_at(row, side * x)), 0};
+    };
+    return static_cast<Scalar>(side * detail::solve_tail(tail, mass, bracket, guess));
+  });
 }
 
-EVIDENCE_ENTRY_POINT(Interval<Vector<double>> AveragedPrediction<double>::interval(double) const);
+EVIDENCE_ENTRY_POINT(Vector<double> AveragedPrediction<double>::ends(double, double) const);
 
 template <class Scalar>
 Vector<Scalar> AveragedPrediction<Scalar>::evaluate(Function function,
                                                     const detail::View<Scalar>& t) const {
   detail::require_targets(t, size());
   return detail::tabulate(size(), [&](Index i) {
-    return static_cast<Scalar>(function == Function::cdf ? cdf_at(i, t(i, 0))
+    return static_cast<Scalar>(function == Function::cdf ? mass_beyond(i, -1, t(i, 0))
                                                          : log_density_at(i, t(i, 0)));
   });
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-// The predictive distribution (PRML 3.75). Both kinds have mean(), variance(), stddev() and
-// interval(level) for a new target, and latent_variance(), latent_stddev() and
+// The predictive distribution (PRML 3.75). Both kinds have mean(), median(), variance(), stddev()
+// and interval(level) for a new target, and latent_variance(), latent_stddev() and
 // latent_interval(level) for the function's value.
 
 #include <evidence/detail/view.hpp>

@@ -22,6 +22,7 @@ struct HeldOutRows {
   /// has its tail. If they are empty, they follow from the variances.
   Vector<Real> log_densities = {};
   Vector<Real> scores = {};
+  bool is_whole = false;  ///< the checks of residuals do not apply to classes and counts
 
   void resize(Index rows) {
     for (Vector<Real>* column : {&fitted, &residuals, &variances, &leverages}) column->resize(rows);
@@ -36,6 +37,22 @@ struct HeldOutRows {
     const Real rest = 1 - leverages(row);
     residuals(row) = rest > least_rest ? error / rest : 0;
     return rest > least_rest ? variance / rest : infinity<Real>;
+  }
+
+  /// Sets all but a row's leverage, from its target and the function as the other rows give it.
+  void describe(Index row, const Predictive<Real>& predictive, const LatentRow<Real>& left_out,
+                Real t) {
+    if (scores.size() == 0) log_densities = scores = filled<Real>(fitted.size(), 0);
+    const TargetMoments<Real> target = predictive.moments(left_out);
+    fitted(row) = left_out.mean;
+    residuals(row) = t - target.mean;
+    variances(row) = target.variance;
+    log_densities(row) = predictive.log_density(left_out, t);
+    is_whole = predictive.is_whole();
+    if (is_whole) return;
+    const auto excess = static_cast<double>(2 * predictive.cdf(left_out, t) - 1);
+    const long double size = normal_half_width(std::clamp(std::abs(excess), 1e-9, 1 - 1e-15));
+    scores(row) = static_cast<Real>(excess < 0 ? -size : size);
   }
 };
 

@@ -4,12 +4,11 @@
 
 #include <evidence/detail/tabulate.hpp>
 #include <evidence/detail/view.hpp>
-#include <evidence/posterior/detail/row_distribution.hpp>
+#include <evidence/posterior/detail/predictive.hpp>
 #include <evidence/posterior/interval.hpp>
 
-#include <algorithm>
 #include <cmath>
-#include <limits>
+#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -23,33 +22,54 @@ void require_targets(const View<Scalar>& t, Index size) {
   require_finite("t", t);
 }
 
-/// A `RowDistribution` about a mean: one if Value is Scalar, or a vector of them.
+/// `LatentRow`s and their `Predictive`: one row if Value is Scalar, or a vector of them.
 template <class Scalar, class Value>
 class Marginals {
   using Real = Work<Scalar>;
   static constexpr bool is_one = std::is_same_v<Scalar, Value>;
 
  public:
-  /// `noise` is the noise's squared scale, and `freedom` its degrees of freedom: infinite for
-  /// normal noise, whose variance `noise` then is.
-  Marginals(Access /*key*/, Value mean, Value latent_variance, Value noise, double freedom)
-      : mean_(std::move(mean)),
-        latent_variance_(std::move(latent_variance)),
-        variance_(std::move(noise)),
-        freedom_(freedom) {
-    if (!is_normal()) noise_ = variance_;
-    variance_ += latent_variance_;
-    if (!is_normal()) {
-      // The variance of Student's t is nu / (nu - 2), and infinite up to nu = 2.
-      const auto factor = static_cast<Scalar>(1 / std::max(0.0, 1 - 2 / freedom));
-      variance_ =
-          each([&](Index i) { return at(variance_, i) == 0 ? 0 : factor * at(variance_, i); });
+  /// The target is the function plus normal noise of variance `noise`.
+  Marginals(Access /*key*/, Value mean, Value variance, Value noise)
+      : centre_(std::move(mean)),
+        spread_(std::move(variance)),
+        noise_(std::move(noise)),
+        variance_(each([&](Index i) { return at(spread_, i) + at(noise_, i); })),
+        stddev_(roots(variance_)) {}
+
+  /// The members of a `LatentRow`, for any other target. Null stands for the case above.
+  Marginals(Access key, Value mean, Value variance, Value noise,
+            std::shared_ptr<const Predictive<Real>> predictive)
+      : Marginals(key, std::move(mean), std::move(variance), std::move(noise)) {
+    if (!predictive) return;
+    predictive_ = std::move(predictive);
+    mean_ = latent_variance_ = centre_;
+    for (Index i = 0; i < count(); ++i) {
+      const TargetMoments<Real> moments = predictive_->moments(row(i));
+      at(mean_, i) = static_cast<Scalar>(moments.mean);
+      at(variance_, i) = static_cast<Scalar>(moments.variance);
+      at(latent_variance_, i) = static_cast<Scalar>(moments.latent_variance);
     }
-    stddev_ = each([&](Index i) { return std::sqrt(at(variance_, i)); });
+    stddev_ = roots(variance_);
+    has_own_latent_ = true;
   }
 
-  const Value& mean() const& { return mean_; }
-  Value mean() const&& { return mean_; }
+  /// The same means and variances, but intervals and densities by these squared scales instead.
+  /// Without a `Predictive` they follow Student's t with this many degrees of freedom.
+  Marginals(Access /*key*/, Marginals fitted, Value spread, Value noise, double freedom)
+      : Marginals(std::move(fitted)) {
+    if (!has_own_latent_) latent_variance_ = std::move(spread_);
+    has_own_latent_ = true;
+    spread_ = std::move(spread);
+    noise_ = std::move(noise);
+    freedom_ = freedom;
+  }
+
+  const Value& mean() const& { return predictive_ ? mean_ : centre_; }
+  Value mean() const&& { return mean(); }
+
+  /// A new target is as likely to lie above this as below it.
+  Value median() const;
 
   /// Of a new target, noise included.
   const Value& variance() const& { return variance_; }
@@ -58,22 +78,23 @@ class Marginals {
   Value stddev() const&& { return stddev_; }
 
   /// Of the function's value, without the noise.
-  const Value& latent_variance() const& { return latent_variance_; }
-  Value latent_variance() const&& { return latent_variance_; }
-  Value latent_stddev() const {
-    return each([&](Index i) { return std::sqrt(at(latent_variance_, i)); });
-  }
+  const Value& latent_variance() const& { return has_own_latent_ ? latent_variance_ : spread_; }
+  Value latent_variance() const&& { return latent_variance(); }
+  Value latent_stddev() const { return roots(latent_variance()); }
 
-  /// The central interval that holds a new target with probability `level`.
-  Interval<Value> interval(double level) const;
+  /// Holds a new target with probability `level`, and leaves equal shares on both sides.
+  Interval<Value> interval(double level) const { return central(level, false); }
 
   /// The same for the function's value.
-  Interval<Value> latent_interval(double level) const;
+  Interval<Value> latent_interval(double level) const { return central(level, true); }
 
  protected:
-  RowDistribution<Real> row(Index i) const {
-    if (is_normal()) return {at(variance_, i), 0, freedom_};
-    return {at(latent_variance_, i), at(noise_, i), freedom_};
+  LatentRow<Real> row(Index i) const { return {at(centre_, i), at(spread_, i), at(noise_, i)}; }
+
+  /// Returns use(the rows' `Predictive`).
+  template <class Use>
+  auto with_predictive(const Use& use) const {
+    return predictive_ ? use(*predictive_) : use(StudentPredictive<Real>(freedom_));
   }
 
   Value log_density_at(const View<Scalar>& t) const;
@@ -81,16 +102,20 @@ class Marginals {
   Value cdf_at(const View<Scalar>& t) const;
 
  private:
-  bool is_normal() const { return freedom_ > std::numeric_limits<double>::max(); }
-
-  static Scalar at(Scalar value, Index /*i*/) { return value; }
-  static Scalar at(const Vector<Scalar>& values, Index i) { return values(i); }
+  template <class Values>
+  static auto& at(Values& values, Index i) {
+    if constexpr (is_one) {
+      return values;
+    } else {
+      return values.data()[i];
+    }
+  }
 
   Index count() const {
     if constexpr (is_one) {
       return 1;
     } else {
-      return mean_.size();
+      return centre_.size();
     }
   }
 
@@ -104,60 +129,68 @@ class Marginals {
     }
   }
 
-  Interval<Value> around_mean(const Value& widths, Scalar factor) const {
-    const auto end = [&](Scalar times) {
-      return each([&](Index i) { return at(mean_, i) + times * at(widths, i); });
-    };
-    return {end(-factor), end(factor)};
+  Value roots(const Value& squares) const {
+    return each([&](Index i) { return std::sqrt(at(squares, i)); });
   }
 
-  Value mean_;
-  Value latent_variance_;
+  Interval<Value> central(double level, bool is_latent) const;
+
+  Value centre_;  ///< these three make the rows
+  Value spread_;
+  Value noise_;
   Value variance_;
-  double freedom_;
-  Value noise_ = {};  ///< kept only if it is not normal
-  Value stddev_ = {};
+  Value stddev_;
+  Value mean_ = {};             ///< only with a `Predictive`
+  Value latent_variance_ = {};  ///< only if it is not `spread_`
+  bool has_own_latent_ = false;
+  double freedom_ = HUGE_VAL;
+  std::shared_ptr<const Predictive<Real>> predictive_;
 };
 
 template <class Scalar, class Value>
-Interval<Value> Marginals<Scalar, Value>::interval(double level) const {
-  const auto z = static_cast<Real>(normal_half_width(level));
-  if (is_normal()) return around_mean(stddev_, static_cast<Scalar>(z));
-  const Value scales =
-      each([&](Index i) { return std::sqrt(at(latent_variance_, i) + at(noise_, i)); });
-  return around_mean(
-      scales, static_cast<Scalar>(RowDistribution<Real>(0, 1, freedom_).half_width(level, z)));
+Value Marginals<Scalar, Value>::median() const {
+  if (!predictive_) return centre_;
+  return each([&](Index i) { return predictive_->quantile(row(i), {}); });
 }
-
-EVIDENCE_ENTRY_POINT(Interval<double> Marginals<double, double>::interval(double) const);
-EVIDENCE_ENTRY_POINT(Interval<Vector<double>> Marginals<double, Vector<double>>::interval(double)
-                         const);
 
 template <class Scalar, class Value>
-Interval<Value> Marginals<Scalar, Value>::latent_interval(double level) const {
-  return around_mean(latent_stddev(), static_cast<Scalar>(normal_half_width(level)));
+Interval<Value> Marginals<Scalar, Value>::central(double level, bool is_latent) const {
+  return with_predictive([&](const auto& predictive) {
+    const Real z = predictive.half_width(level);
+    const auto end = [&](Real side) {
+      const Cut<Real> cut{side, (1 - Real{level}) / 2, side * z};
+      return each([&](Index i) {
+        return is_latent ? predictive.latent_quantile(row(i), cut)
+                         : predictive.quantile(row(i), cut);
+      });
+    };
+    return Interval<Value>(end(-1), end(1));
+  });
 }
-
-EVIDENCE_ENTRY_POINT(Interval<double> Marginals<double, double>::latent_interval(double) const);
-EVIDENCE_ENTRY_POINT(
-    Interval<Vector<double>> Marginals<double, Vector<double>>::latent_interval(double) const);
 
 template <class Scalar, class Value>
 Value Marginals<Scalar, Value>::log_density_at(const View<Scalar>& t) const {
   require_targets(t, count());
-  return each([&](Index i) { return row(i).log_density(Real{t(i, 0)} - at(mean_, i)); });
+  return with_predictive([&](const auto& predictive) {
+    return each([&](Index i) { return predictive.log_density(row(i), t(i, 0)); });
+  });
 }
-
-EVIDENCE_ENTRY_POINT(double Marginals<double, double>::log_density_at(const View<double>&) const);
-EVIDENCE_ENTRY_POINT(
-    Vector<double> Marginals<double, Vector<double>>::log_density_at(const View<double>&) const);
 
 template <class Scalar, class Value>
 Value Marginals<Scalar, Value>::cdf_at(const View<Scalar>& t) const {
   require_targets(t, count());
-  return each([&](Index i) { return row(i).tail(at(mean_, i) - Real{t(i, 0)}).mass; });
+  return with_predictive([&](const auto& predictive) {
+    return each([&](Index i) { return predictive.cdf(row(i), t(i, 0)); });
+  });
 }
 
+EVIDENCE_ENTRY_POINT(Interval<double> Marginals<double, double>::central(double, bool) const);
+EVIDENCE_ENTRY_POINT(Interval<Vector<double>> Marginals<double, Vector<double>>::central(double,
+                                                                                         bool)
+                         const);
+EVIDENCE_ENTRY_POINT(double Marginals<double, double>::log_density_at(const View<double>&) const);
+EVIDENCE_ENTRY_POINT(
+    Vector<double> Marginals<double, Vector<double>>::log_density_at(const View<double>&) const);
 EVIDENCE_ENTRY_POINT(double Marginals<double, double>::cdf_at(const View<double>&) const);
 EVIDENCE_ENTRY_POINT(Vector<double> Marginals<double, Vector<double>>::cdf_at(const View<double>&)
                          const);

@@ -126,8 +126,7 @@ Prediction<Scalar> with_noise(Vector<Scalar> means, Vector<Scalar> latent, Real 
     if (precisions(i) == 0) fail("a new row's precision must be positive, but row ", i, " has 0");
     noises(i) = static_cast<Scalar>(noise / precisions(i));
   }
-  return Access::make<Prediction<Scalar>>(std::move(means), std::move(latent), std::move(noises),
-                                          HUGE_VAL);
+  return Access::make<Prediction<Scalar>>(std::move(means), std::move(latent), std::move(noises));
 }
 
 template <class Scalar, class Real>
@@ -154,7 +153,7 @@ PointPrediction<Scalar> predict_point(const Gaussian<Real>& gaussian, const char
   }
   return Access::make<PointPrediction<Scalar>>(
       mean, static_cast<Scalar>(f.variance),
-      static_cast<Scalar>(gaussian.noise_variance / precision), HUGE_VAL);
+      static_cast<Scalar>(gaussian.noise_variance / precision));
 }
 
 /// Calls use(phi) with the basis's values at one input, which it keeps in a `Scratch`.

@@ -41,7 +41,7 @@ ResidualChecks check_residuals(const HeldOutRows<Real>& held, const View<Scalar>
   std::vector<double> scores;
   double freedom = 0;
   const bool has_scores = held.scores.size() > 0;
-  for (Index i = 0; i < t.rows; ++i) {
+  for (Index i = 0; i < t.rows && !held.is_whole; ++i) {
     const Real variance = held.variances(i);
     if (!(weights(i) > 0) || variance == 0 || (std::isinf(variance) && !has_scores)) continue;
     rows.push_back(i);

@@ -27,6 +27,12 @@ Real stirling_remainder(Real x) {
   return series / raised + (raised > x ? leading(raised) - leading(x) - std::log(product) : 0);
 }
 
+/// ln Gamma(x), for x > 0.
+template <class Real>
+Real log_gamma(Real x) {
+  return (x - Real{0.5}) * std::log(x) - x + std::log(2 * pi<Real>) / 2 + stirling_remainder(x);
+}
+
 /// The log of the integral of x^k exp(-rate x) over ln x, divided by its peak value:
 ///   ln(Gamma(k) e^k / k^k)
 template <class Real>

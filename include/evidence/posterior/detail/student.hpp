@@ -47,9 +47,9 @@ class StudentT {
   }
 
   /// The z with this mass above it, for a mass of at most 1/2.
-  Real upper_quantile(Real mass) const {
+  Real upper_quantile(Real mass, Real guess = 1) const {
     const Bracket<Real> bracket{-1, std::sqrt(std::numeric_limits<Real>::max()), 0, 1};
-    return solve_tail([&](Real z) { return tail(z); }, mass, bracket, Real{1});
+    return solve_tail([&](Real z) { return tail(z); }, mass, bracket, guess);
   }
 
  private:

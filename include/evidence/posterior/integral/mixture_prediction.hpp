@@ -25,6 +25,8 @@ class MixturePrediction : private Prediction<Scalar> {
   using Moments::stddev;
   using Moments::variance;
 
+  Vector<Scalar> median() const { return interval(1e-300).upper(); }
+
   /// Holds a new target with probability `level`, and leaves equal shares on both sides.
   Interval<Vector<Scalar>> interval(double level) const { return central(Quantity::target, level); }
 

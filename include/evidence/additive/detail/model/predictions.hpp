@@ -64,18 +64,19 @@ struct AdditiveOutput {
   };
 
   static Prediction<Scalar> prediction(const RowMoments<Real>& moments, const Vector<Real>& noise,
-                                       double freedom);
+                                       std::shared_ptr<const Predictive<Real>> predictive);
 };
 
 template <class Scalar>
-Prediction<Scalar> AdditiveOutput<Scalar>::prediction(const RowMoments<Real>& moments,
-                                                      const Vector<Real>& noise, double freedom) {
+Prediction<Scalar> AdditiveOutput<Scalar>::prediction(
+    const RowMoments<Real>& moments, const Vector<Real>& noise,
+    std::shared_ptr<const Predictive<Real>> predictive) {
   Vector<Scalar> means = narrowed<Scalar>(moments.means);
   for (Index i = 0; i < means.size(); ++i) {
     if (!std::isfinite(means(i)) || std::isnan(moments.variances(i))) fail_on_overflow(i);
   }
   return Access::make<Prediction<Scalar>>(std::move(means), narrowed<Scalar>(moments.variances),
-                                          narrowed<Scalar>(noise), freedom);
+                                          narrowed<Scalar>(noise), std::move(predictive));
 }
 
 template <class Scalar>
@@ -89,7 +90,7 @@ Prediction<Scalar> AdditiveOutput<Scalar>::predict(const State& state, const Vie
     if (precisions(i) == 0) fail("a new row's precision must be positive, but row ", i, " has 0");
     noise(i) /= precisions(i);
   }
-  return prediction(moments, noise, state.noise.freedom);
+  return prediction(moments, noise, state.noise.predictive());
 }
 
 template <class Scalar>
@@ -102,9 +103,9 @@ PointPrediction<Scalar> AdditiveOutput<Scalar>::predict_one(const State& state,
   const Inputs inputs(x);
   const RowMoments<Real> moments = state.mean.predict(inputs.view);
   const Real noise = state.noise.squared_scales(inputs.view, moments.means)(0) / precision;
-  return Access::make<PointPrediction<Scalar>>(static_cast<Scalar>(moments.means(0)),
-                                               static_cast<Scalar>(moments.variances(0)),
-                                               static_cast<Scalar>(noise), state.noise.freedom);
+  return Access::make<PointPrediction<Scalar>>(
+      static_cast<Scalar>(moments.means(0)), static_cast<Scalar>(moments.variances(0)),
+      static_cast<Scalar>(noise), state.noise.predictive());
 }
 
 template <class Scalar>
@@ -139,7 +140,7 @@ Prediction<Scalar> AdditiveOutput<Scalar>::of_term(const State& state, TermQuant
     moments.means(i) /= 2;  // from the log variance to the log scale
     moments.variances(i) /= 4;
   }
-  return prediction(moments, filled<Real>(x.rows, 0), HUGE_VAL);
+  return prediction(moments, filled<Real>(x.rows, 0), nullptr);
 }
 
 template <class Scalar>
@@ -233,7 +234,7 @@ LeaveOneOut<Scalar> AdditiveOutput<Scalar>::leave_out(const State& state, const 
   const RowMoments<Real>& fitted = rows.fitted;
   HeldOutRows<Real> held;
   held.resize(x.rows);
-  if (state.noise.is_robust()) held.log_densities = held.scores = Vector<Real>(x.rows);
+  const auto predictive = state.noise.predictive();
   for (Index i = 0; i < x.rows; ++i) {
     const Real error = t(i, 0) - fitted.means(i);
     const Real noise = rows.squared_scales(i) * noise_share(weights, i);
@@ -242,11 +243,7 @@ LeaveOneOut<Scalar> AdditiveOutput<Scalar>::leave_out(const State& state, const 
                                        removed_weight(weights, i) * rows.precisions(i));
     held.variances(i) = (latent + noise) * state.noise.variance_factor();
     if (!state.noise.is_robust()) continue;
-    const RowDistribution<Real> row(latent, noise, state.noise.freedom);
-    held.log_densities(i) = row.log_density(held.residuals(i));
-    const double level = 1 - 2 * static_cast<double>(row.tail(std::abs(held.residuals(i))).mass);
-    held.scores(i) = std::copysign(
-        static_cast<Real>(normal_half_width(std::clamp(level, 1e-9, 1 - 1e-15))), error);
+    held.describe(i, *predictive, {t(i, 0) - held.residuals(i), latent, noise}, t(i, 0));
   }
   return Access::make<LeaveOneOut<Scalar>>(held, x, t, weights);
 }

@@ -108,7 +108,7 @@ class HeldOutNoise {
     const bool is_normal = std::isinf(freedom);
     const Real constant =
         is_normal ? -std::log(2 * pi<Real>) / 2
-                  : std::lgamma((nu + 1) / 2) - std::lgamma(nu / 2) - std::log(nu * pi<Real>) / 2;
+                  : log_gamma((nu + 1) / 2) - log_gamma(nu / 2) - std::log(nu * pi<Real>) / 2;
     return sum_over(size(), [&](Index i) {
       const Real total = factor * squared_scales(i) + latent(i);
       const Real misfit =

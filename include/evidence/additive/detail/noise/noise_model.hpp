@@ -31,6 +31,11 @@ struct NoiseModel {
   /// The noise's variance over its squared scale.
   Real variance_factor() const { return static_cast<Real>(1 / (1 - 2 / freedom)); }
 
+  /// Null for normal noise.
+  std::shared_ptr<const Predictive<Real>> predictive() const {
+    return is_robust() ? share<StudentPredictive<Real>, Predictive<Real>>(freedom) : nullptr;
+  }
+
   Noise kind() const {
     if (spread) return is_robust() ? Noise::both : Noise::uneven;
     return is_robust() ? Noise::robust : Noise::even;
@@ -65,7 +70,7 @@ struct NoiseModel {
     if (!is_robust()) return 0;
     const auto k = static_cast<Real>(freedom / 2);
     const Real a = k + Real{0.5};
-    return std::lgamma(a) - std::lgamma(k) - std::log(a) / 2 + k * std::log(k * weight / a) + a -
+    return log_gamma(a) - log_gamma(k) - std::log(a) / 2 + k * std::log(k * weight / a) + a -
            k * weight;
   }
 };

@@ -1,14 +1,14 @@
 #pragma once
 
-// The distribution of one new target about its mean.
+// The normal distribution: its tails, its quantiles, and averages over it.
 
 #include <evidence/detail/errors.hpp>
-#include <evidence/posterior/detail/student.hpp>
 #include <evidence/posterior/detail/tail.hpp>
 
-#include <algorithm>
+#include <array>
 #include <cmath>
-#include <limits>
+#include <cstddef>
+#include <utility>
 
 namespace evidence::detail {
 
@@ -48,38 +48,38 @@ Wide normal_half_width(double level) {
 
 EVIDENCE_ENTRY_POINT(long double normal_half_width<long double>(double));
 
-/// A normal of variance latent + squared scale or, with finitely many degrees of freedom, Student's
-/// t of that squared scale. The function's error is a weighted sum of the fitted rows' noise, so it
-/// shares the noise's heavy tails, most of all where it is large because those rows are few.
 template <class Real>
-class RowDistribution {
- public:
-  RowDistribution(Real latent_variance, Real squared_scale, double freedom)
-      : scale_(std::hypot(std::sqrt(latent_variance), std::sqrt(squared_scale))),
-        freedom_(static_cast<Real>(freedom)) {}
-
-  Real log_density(Real x) const {
-    if (is_normal()) return normal_log_density(x, scale_);
-    return standard().log_density(x / scale_) - std::log(scale_);
-  }
-
-  Tail<Real> tail(Real x) const {
-    if (is_normal()) return normal_tail(x, scale_);
-    const Tail<Real> unit = standard().tail(x / scale_);
-    return {unit.mass, unit.density / scale_, unit.slope / scale_ / scale_};
-  }
-
-  /// The x for which +-x holds probability `level`, given the z that does so for a normal.
-  Real half_width(double level, Real z) const {
-    return scale_ * (is_normal() ? z : standard().upper_quantile((1 - Real{level}) / 2));
-  }
-
- private:
-  bool is_normal() const { return std::isinf(freedom_) || scale_ == 0 || std::isinf(scale_); }
-  StudentT<Real> standard() const { return StudentT<Real>(freedom_, false); }
-
-  Real scale_;
-  Real freedom_;
+struct NormalNode {
+  Real z;
+  Real weight;
 };
+
+/// Gauss and Hermite's rule: the mean of f(z) over a standard normal is the sum of weight * f(z),
+/// exactly so for a polynomial of degree under 2 * Size.
+template <class Real, std::size_t Size>
+const std::array<NormalNode<Real>, Size>& normal_nodes() {
+  static const auto nodes = [] {
+    std::array<NormalNode<Real>, Size> found{};
+    const auto size = static_cast<Real>(Size);
+    for (std::size_t i = 0; i < Size; ++i) {
+      // Newton's method descends on the largest root that has not been divided out.
+      Real z = 2 * std::sqrt(size);
+      for (Real move = 1; move > 32 * epsilon<Real>; z -= move) {
+        Real before = 0;
+        Real value = 1;  // of the orthonormal polynomials, in turn
+        for (std::size_t degree = 0; degree < Size; ++degree) {
+          const auto n = static_cast<Real>(degree);
+          before = std::exchange(value, (z * value - std::sqrt(n) * before) / std::sqrt(n + 1));
+        }
+        Real poles = 0;
+        for (std::size_t j = 0; j < i; ++j) poles += 1 / (z - found[j].z);
+        move = value / (std::sqrt(size) * before - value * poles);
+        found[i] = {z - move, 1 / (size * before * before)};
+      }
+    }
+    return found;
+  }();
+  return nodes;
+}
 
 }  // namespace evidence::detail
