@@ -9,6 +9,9 @@
 #include <evidence/posterior/leave_one_out.hpp>
 #include <evidence/search/terms.hpp>
 
+#include <string>
+#include <vector>
+
 namespace evidence {
 
 template <class Scalar>
@@ -31,6 +34,20 @@ Matrix<Scalar> equivalent_kernel(const Model<Scalar>& model, const Inputs& x, co
       detail::Access::state(model.posterior()),
       {"X", detail::InputArgument<Scalar>(x).view(), &model.basis()},
       {"the other X", detail::InputArgument<Scalar>(other).view(), &model.basis()});
+}
+
+/// What to know of the predictions at these rows, for a `Model` or a `RelevanceModel`.
+template <class Fitted, class Inputs>
+detail::IfGaussian<std::vector<Warning>, Fitted> diagnose(const Fitted& model, const Inputs& x) {
+  const auto f = function_of(detail::Access{}, model);
+  return detail::diagnose_rows(
+      *f.gaussian, f.design(detail::InputArgument<detail::DataScalar<Inputs>>(x).view()));
+}
+
+template <class Fitted, class Inputs>
+detail::IfGaussian<std::vector<std::string>, Fitted> warnings(const Fitted& model,
+                                                              const Inputs& x) {
+  return detail::texts_of(evidence::diagnose(model, x));
 }
 
 }  // namespace evidence

@@ -35,21 +35,45 @@ inline double seconds(const Task& task) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-/// Each task's best time, over four rounds in which they take turns. NaN for an empty task.
-inline std::vector<double> best_times(const std::vector<Task>& tasks) {
-  std::vector<double> best(tasks.size(), NAN);
-  for (int round = 0; round < 4; ++round) {
+/// A figure from each of several runs. Empty if the work was skipped.
+using Runs = std::vector<double>;
+
+inline double median(Runs runs) {
+  std::sort(runs.begin(), runs.end());
+  return runs.empty() ? std::nan("") : (runs[(runs.size() - 1) / 2] + runs[runs.size() / 2]) / 2;
+}
+
+/// For example "4.1 (3.3 to 5.3)".
+inline std::string median_and_range(const Runs& runs, double unit = 1) {
+  const auto [least, most] = std::minmax_element(runs.begin(), runs.end());
+  std::array<char, 60> text{};
+  std::snprintf(text.data(), text.size(), runs.size() > 1 ? "%.4g (%.4g to %.4g)" : "%.4g",
+                unit * median(runs), unit * *least, unit * *most);
+  return text.data();
+}
+
+/// The tasks take turns. In each run a task repeats for 0.2 s, and its median time counts.
+inline std::vector<Runs> run_times(const std::vector<Task>& tasks, int runs = 7) {
+  std::vector<Runs> times(tasks.size());
+  for (int run = 0; run < runs; ++run) {
     for (std::size_t i = 0; i < tasks.size(); ++i) {
       if (!tasks[i]) continue;
       // OpenBLAS's threads spin for a while after a call, and would take a core from the next task.
       std::this_thread::sleep_for(std::chrono::milliseconds(200));
-      for (double spent = 0; spent < 0.2;) {
-        const double time = seconds(tasks[i]);
-        best[i] = std::fmin(best[i], time);
-        spent += time;
-      }
+      Runs repeats;
+      for (double spent = 0; spent < 0.2; spent += repeats.back())
+        repeats.push_back(seconds(tasks[i]));
+      times[i].push_back(median(repeats));
     }
   }
+  return times;
+}
+
+/// Each task's best of four runs. NaN for an empty task.
+inline std::vector<double> best_times(const std::vector<Task>& tasks) {
+  std::vector<double> best;
+  for (const Runs& runs : run_times(tasks, 4))
+    best.push_back(runs.empty() ? std::nan("") : *std::min_element(runs.begin(), runs.end()));
   return best;
 }
 
@@ -115,9 +139,13 @@ inline std::string ask_sklearn(const std::string& arguments) {
   return ask(sklearn_script, arguments);
 }
 
-inline double sklearn_seconds(const Problem& problem) {
-  const std::string answer = ask_about(problem, sklearn_script);
-  return answer.empty() ? std::nan("") : std::stod(answer);
+inline Runs sklearn_times(const Problem& problem) {
+  Runs runs;
+  for (int run = 0; run < 3; ++run) {
+    const std::string answer = ask_about(problem, sklearn_script);
+    if (!answer.empty()) runs.push_back(std::stod(answer));
+  }
+  return runs;
 }
 
 inline void heading(const char* title) {
@@ -125,18 +153,27 @@ inline void heading(const char* title) {
               title);
 }
 
-/// The ratio is the other's time over ours, and the target its least value, or 0 for none.
-inline void row(const std::string& work, double ours, const char* other, double theirs,
+/// The ratio is the other's time over ours, run by run. The target is its least median, or 0.
+inline void row(const std::string& work, const Runs& ours, const char* other, const Runs& theirs,
                 double target) {
-  std::printf("| %s | %.4g | %s | ", work.c_str(), 1e3 * ours, other);
-  if (std::isnan(theirs)) {
+  std::printf("| %s | %s | %s | ", work.c_str(), median_and_range(ours, 1e3).c_str(), other);
+  if (theirs.empty()) {
     std::printf("skipped | | |\n");
   } else {
-    std::printf("%.4g | %.3g | ", 1e3 * theirs, theirs / ours);
-    if (target > 0) std::printf("%.3g%s ", target, theirs / ours < target ? ", missed" : "");
+    Runs ratios;
+    for (std::size_t i = 0; i < ours.size(); ++i)
+      ratios.push_back(theirs[i % theirs.size()] / ours[i]);
+    std::printf("%s | %s | ", median_and_range(theirs, 1e3).c_str(),
+                median_and_range(ratios).c_str());
+    if (target > 0) std::printf("%.3g%s ", target, median(ratios) < target ? ", missed" : "");
     std::printf("|\n");
   }
   std::fflush(stdout);
+}
+
+inline void row(const std::string& work, double ours, const char* other, double theirs,
+                double target) {
+  row(work, Runs{ours}, other, std::isnan(theirs) ? Runs{} : Runs{theirs}, target);
 }
 
 }  // namespace measure

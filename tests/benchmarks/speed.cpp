@@ -1,4 +1,5 @@
-// speed [SECTION...]: prints the figures of docs/speed.md, and others.
+// speed [SECTION...]: prints the figures of docs/speed.md, and others, as medians of several runs
+// with their range.
 
 #include "designs.hpp"
 #include "measure.hpp"
@@ -27,12 +28,12 @@ Task fit_of(const Problem& problem, ev::Solver solver = ev::Solver::automatic) {
 void designs() {
   heading("default fit, real designs");
   const auto against_mlpack = [](const char* name, const Problem& problem, double target) {
-    const auto times = best_times({fit_of(problem), peers::mlpack_fit(problem.data())});
+    const auto times = run_times({fit_of(problem), peers::mlpack_fit(problem.data())});
     row(name + problem.shape(), times[0], "mlpack", times[1], target);
   };
   const auto against_sklearn = [](const char* name, const Problem& problem, double target) {
-    row(name + problem.shape(), best_times({fit_of(problem)})[0], "scikit-learn",
-        sklearn_seconds(problem), target);
+    row(name + problem.shape(), run_times({fit_of(problem)})[0], "scikit-learn",
+        sklearn_times(problem), target);
   };
   against_mlpack("last layer, ", last_layer(), 1.5);
   against_mlpack("one-hot, ", one_hot(), 4);
@@ -52,7 +53,7 @@ void streams() {
         ev::Spectrum<double>(stream, {ev::Intercept::flat, false, solver});
       };
     };
-    const auto times = best_times({by(ev::Solver::automatic), by(ev::Solver::careful)});
+    const auto times = run_times({by(ev::Solver::automatic), by(ev::Solver::careful)});
     row(name + problem.shape(), times[0], "careful, forced", times[1], 0);
   };
   time("last layer, ", last_layer());
@@ -63,7 +64,7 @@ void streams() {
 void fits() {
   heading("default fit, normal columns");
   const auto against_mlpack = [](const Problem& problem, const char* note, double target) {
-    const auto times = best_times({fit_of(problem), peers::mlpack_fit(problem.data())});
+    const auto times = run_times({fit_of(problem), peers::mlpack_fit(problem.data())});
     row(problem.shape() + note, times[0], "mlpack", times[1], target);
   };
   against_mlpack({100, 10}, "", 1);
@@ -72,7 +73,7 @@ void fits() {
   against_mlpack({200'000, 128, 3}, ", scales 1e-3 to 1e3", 4);
   against_mlpack({20'000, 1000}, "", 2);
   const Problem wide(500, 5000);
-  row(wide.shape(), best_times({fit_of(wide)})[0], "scikit-learn", sklearn_seconds(wide), 100);
+  row(wide.shape(), run_times({fit_of(wide)})[0], "scikit-learn", sklearn_times(wide), 100);
 }
 
 /// Tall: all of SufficientStatistics::add, with centring and the target. Wide: X X'.
@@ -93,11 +94,11 @@ void grams() {
   heading("Gram pass (share of peak)");
   for (const auto& [rows, cols] : large_shapes) {
     const Problem p(rows, cols);
-    const auto times = best_times({gram_pass(p.x, p.t), peers::dsyrk(p.data(false), false),
-                                   gram_pass(p.x_by_rows, p.t), peers::dsyrk(p.data(), true)});
+    const auto times = run_times({gram_pass(p.x, p.t), peers::dsyrk(p.data(false), false),
+                                  gram_pass(p.x_by_rows, p.t), peers::dsyrk(p.data(), true)});
     const auto operations = static_cast<double>(rows * cols * (std::min(rows, cols) + 1));
     for (const std::size_t i : {0U, 2U}) {
-      const double share = std::round(100 * operations / times[i] / peak);
+      const double share = std::round(100 * operations / median(times[i]) / peak);
       row(text_of(p.shape(), i == 0 ? "" : ", row-major", " (", share, "%)"), times[i], "dsyrk",
           times[i + 1], 1);
     }
@@ -110,9 +111,9 @@ void careful() {
   shapes.insert(shapes.begin(), {100, 10});
   for (const auto& [rows, cols] : shapes) {
     const Problem problem(rows, cols);
-    const auto times = best_times({fit_of(problem, ev::Solver::careful), fit_of(problem)});
+    const auto times = run_times({fit_of(problem, ev::Solver::careful), fit_of(problem)});
     if (cols <= 128) row(problem.shape(), times[0], "default fit", times[1], 1.0 / 6);
-    row(problem.shape(), times[0], "scikit-learn", sklearn_seconds(problem), 1);
+    row(problem.shape(), times[0], "scikit-learn", sklearn_times(problem), 1);
   }
 }
 
@@ -121,16 +122,16 @@ void predictions() {
   const Problem training(20'000, 128);
   const Problem fresh(1'000'000, 128);
   const auto model = ev::fit(training.x, training.t);
-  const auto times = best_times(
+  const auto times = run_times(
       {[&] { model.predict(fresh.x); }, peers::mlpack_predict(training.data(), fresh.data())});
   row("mean and deviation, " + fresh.shape(), times[0], "mlpack", times[1], 3);
   for (const Problem& p : {Problem(100, 10), Problem(1500, 1000), Problem(500, 5000)}) {
-    double first = HUGE_VAL;
+    Runs first;
     for (int round = 0; round < 5; ++round) {
       const auto unused = ev::fit(p.x, p.t);
-      first = std::min(first, seconds([&] { unused.predict_one(p.x.row(0)); }));
+      first.push_back(seconds([&] { unused.predict_one(p.x.row(0)); }));
     }
-    row("first deviation after " + p.shape(), first, "its fit", best_times({fit_of(p)})[0], 0.5);
+    row("first deviation after " + p.shape(), first, "its fit", run_times({fit_of(p)})[0], 0.5);
   }
 }
 
@@ -138,13 +139,13 @@ void variants() {
   heading("variants of the fit");
   const Problem some(50'000, 256);
   const Eigen::MatrixXd targets = some.x.leftCols(100) + some.t.replicate(1, 100);
-  auto times = best_times({[&] { ev::fit_targets(some.x, targets); }, fit_of(some)});
+  auto times = run_times({[&] { ev::fit_targets(some.x, targets); }, fit_of(some)});
   row("100 targets, " + some.shape(), times[0], "one target", times[1], 1.0 / 3);
 
   for (const Problem& p : {Problem(200'000, 128), Problem(100'000, 512)}) {
     const Eigen::MatrixXf x = p.x.cast<float>();
     const Eigen::VectorXf t = p.t.cast<float>();
-    times = best_times({[&] { ev::fit(x, t); }, fit_of(p)});
+    times = run_times({[&] { ev::fit(x, t); }, fit_of(p)});
     row("float, " + p.shape(), times[0], "double", times[1], 0);
   }
 
@@ -156,7 +157,7 @@ void variants() {
       for (Index first = 0; first < points.x.rows(); first += 250) evaluate(first);
     };
   };
-  times = best_times(
+  times = run_times(
       {in_blocks([&](Index first) { basis.evaluate_into(points.x.middleRows(first, 250), phi); }),
        in_blocks([&](Index first) {
          for (Index k = 0; k < phi.size(); ++k) phi(k) = std::exp(points.x(first + k % 250));
@@ -178,7 +179,7 @@ void instruction_sets() {
       };
     };
     const auto times =
-        best_times({on(InstructionSet::avx2), on(InstructionSet::portable), on(best)});
+        run_times({on(InstructionSet::avx2), on(InstructionSet::portable), on(best)});
     row(problem.shape(), times[2], "AVX2", times[0], 0);
     row(problem.shape(), times[2], "portable", times[1], 0);
   }

@@ -58,6 +58,50 @@ TEST_CASE("relevance and additive fits do not take an outsized row for an exact 
   check(ev::fit_additive({ev::linear(0), ev::linear({1, 2})}, x, t));
 }
 
+TEST_CASE("a stream with an outsized row leaves the right noise, or a warning") {
+  const Index entries = GENERATE(1, 2, 3);
+  const Index row = GENERATE(0, 77);
+  const Index block = GENERATE(1, 40);
+  for (const double size : {1e3, 1e8, 1e12, 1e15, 1e20, 1e36}) {
+    CAPTURE(entries, row, block, size);
+    MatrixXd x = Random(1).normal(200, 3);
+    x.row(row).head(entries) *= size;
+    const auto statistics_of = [&](double noise) {
+      const VectorXd t = x * VectorXd::LinSpaced(3, 1, 3) + noise * Random(9).normal(200);
+      ev::SufficientStatistics<double> all(3);
+      for (Index i = 0; i < 200; i += block) {
+        ev::SufficientStatistics<double> shard(3);
+        if (block == 1) shard.add_row(x.row(i), t(i));
+        if (block > 1) shard.add(x.middleRows(i, block), t.segment(i, block));
+        all += shard;
+      }
+      return all;
+    };
+    const ev::LinearBasis<double> basis(3);
+    const ev::Model<double> noisy(basis, ev::Spectrum<double>(statistics_of(0.1)));
+    CHECK(is_right_or_flagged(noisy.result(), 0.1));
+    const auto sparse = ev::fit_ard(basis, statistics_of(0.1));
+    CHECK((!sparse.is_accurate() || std::abs(10 / std::sqrt(sparse.beta()) - 1) < 0.2));
+    if (size > 1e8) continue;
+    CHECK(noisy.is_accurate());
+    const ev::Model<double> exact(basis, ev::Spectrum<double>(statistics_of(0)));
+    CHECK(exact.termination() == ev::Termination::no_noise);
+    CHECK(exact.is_accurate());
+  }
+}
+
+TEST_CASE("a new value in a column that was constant under standardize is warned of") {
+  MatrixXd x = Random(1).normal(300, 3);
+  x.col(1).setConstant(0.1);
+  ev::FitOptions options;
+  options.standardize = true;
+  const auto model = ev::fit(x, x.col(0) + Random(2).normal(300), options);
+  CHECK(ev::warnings(model, x).empty());
+  x(299, 1) = 0.2;
+  REQUIRE(ev::diagnose(model, x).size() == 1);
+  CHECK(ev::diagnose(model, x)[0].columns() == std::vector<Index>{1});
+}
+
 TEST_CASE("precisions over many orders leave the right noise, or a warning") {
   const auto intercept = GENERATE(ev::Intercept::flat, ev::Intercept::none);
   const MatrixXd x = Random(2).normal(200, 3);

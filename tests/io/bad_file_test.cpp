@@ -140,7 +140,10 @@ TEST_CASE("A file that an editor rewrote loads the same", "[io]") {
   edited["spectrum"]["rows"] = 12.0;
   edited.erase("metadata");
   const fs::path path = folder.write("\xEF\xBB\xBF" + edited.dump(2) + "\r\n");
-  CHECK((ev::to_json(ev::load<Model>(path), whole["metadata"]) == whole));
+  Json again = ev::to_json(ev::load<Model>(path), whole["metadata"]);
+  CHECK(again["version"] == 2);
+  again["version"] = 1;
+  CHECK((again == whole));
   CHECK(ev::load_json(path).at("metadata").is_null());
 }
 

@@ -34,6 +34,19 @@ struct SpectrumState {
   int beta_exponent() const { return 2 * target->exponent; }
 };
 
+/// Rows that were seen once. An exact fit or a lost direction is not trusted among outsized rows.
+template <class Real>
+Decomposition<Real> decompose_stream(const Summary<Real>& summary, const FrameOptions& options,
+                                     Real data_epsilon) {
+  Decomposition<Real> data = *Decomposer<Real>(summary, options, data_epsilon).run(false);
+  if (data.rank() == data.frame.most_rank()) return data;
+  bool is_doubtful = data.rank() < summary.features && summary.may_hide_rank(data_epsilon);
+  for (const Target<Real>& target : data.targets)
+    is_doubtful = is_doubtful || (target.residual == 0 && summary.may_hide_noise(data_epsilon));
+  if (is_doubtful) data.gram_error = 1;
+  return data;
+}
+
 }  // namespace detail
 
 /// The eigendecomposition of Phi'Phi (PRML 3.87, without beta), made once and then shared by every
@@ -122,9 +135,8 @@ class Spectrum {
 template <class Scalar>
 Spectrum<Scalar>::Spectrum(detail::Access /*key*/, const SufficientStatistics<Scalar>& statistics,
                            const detail::FrameOptions& options)
-    : state_(*detail::Decomposer<Real>(detail::Access::state(statistics), options,
-                                       detail::epsilon<Scalar>)
-                  .run(false)) {}
+    : state_(detail::decompose_stream(detail::Access::state(statistics), options,
+                                      Real{detail::epsilon<Scalar>})) {}
 
 EVIDENCE_ENTRY_POINT(Spectrum<double>::Spectrum(detail::Access, const SufficientStatistics<double>&,
                                                 const detail::FrameOptions&));

@@ -120,7 +120,10 @@ void SufficientStatistics<Scalar>::add_block(const detail::InputView<Scalar>& ph
   if (phi.is_empty()) return;
   detail::require_size("phi", phi.cols, columns(), "columns");
   summary_.require_room(phi.rows);
-  summary_.add(detail::summarise(detail::Rows<Scalar>{{"phi", phi}, values, &weights}, options()));
+  const detail::Rows<Scalar> rows{{"phi", phi}, values, &weights};
+  detail::Summary<Real> block = detail::summarise(rows, options());
+  detail::sample_sizes(rows, block.feature_size, block.target_size);
+  summary_.add(block);
 }
 
 template <class Scalar>

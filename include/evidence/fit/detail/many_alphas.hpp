@@ -66,6 +66,15 @@ RelevanceModel<Scalar> checked_model(RelevanceState<Scalar> state, const RowSour
 }
 
 template <class Scalar>
+RelevanceModel<Scalar> checked_model(RelevanceState<Scalar> state,
+                                     const SufficientStatistics<Scalar>& statistics) {
+  if (state.fit.termination == Termination::no_noise &&
+      Access::state(statistics).may_hide_noise(epsilon<Scalar>))
+    state.fit.estimated_error = 1;
+  return Access::make<RelevanceModel<Scalar>>(std::move(state));
+}
+
+template <class Scalar>
 RelevanceModel<Scalar> fit_ard_model(const RowSource<Scalar>& rows,
                                      const RelevanceRequest<Scalar>& request) {
   return checked_model(ard_state(rows.basis(), columns_from(rows, request), request.options), rows,
@@ -76,8 +85,8 @@ template <class Scalar>
 RelevanceModel<Scalar> fit_ard_model(const AnyBasis<Scalar>& basis,
                                      const SufficientStatistics<Scalar>& statistics,
                                      const RelevanceRequest<Scalar>& request) {
-  return Access::make<RelevanceModel<Scalar>>(
-      ard_state(basis, columns_from(basis, statistics, request), request.options));
+  return checked_model(ard_state(basis, columns_from(basis, statistics, request), request.options),
+                       statistics);
 }
 
 template <class Scalar>
@@ -96,8 +105,9 @@ RelevanceModel<Scalar> fit_groups_model(const AnyBasis<Scalar>& basis,
                                         const std::vector<Group>& groups,
                                         const RelevanceRequest<Scalar>& request) {
   const std::vector<Group> complete = complete_groups(groups, basis.size());
-  return Access::make<RelevanceModel<Scalar>>(
-      group_state(basis, columns_from(basis, statistics, request), complete, request.options));
+  return checked_model(
+      group_state(basis, columns_from(basis, statistics, request), complete, request.options),
+      statistics);
 }
 
 /// Any kernel. The Gaussian ones keep their type, since the model reports their width.

@@ -28,27 +28,6 @@ Real typical_size(Vector<Real> values, Index above) {
   return *place;
 }
 
-/// The largest feature of each row from `first` on, under the row's weight, into `sizes`.
-template <class Scalar>
-void measure_rows(Rows<Scalar>& rows, Index first, Index count, Work<Scalar>* sizes) {
-  std::fill_n(sizes, count, Work<Scalar>{0});
-  const auto take = [&](Index i, Work<Scalar> value) {
-    sizes[i] = std::max(sizes[i], std::abs(value));
-  };
-  if (rows.design.is_sparse()) {
-    const auto& entries = rows.design.sparse_block(first, count);
-    for (Index i = 0; i < count; ++i) {
-      for (Index k = entries.start(i); k < entries.start(i + 1); ++k) take(i, entries.value(k));
-    }
-  } else {
-    const View<Scalar> phi = rows.design.block(first, count);
-    for (Index j = 0; j < phi.cols; ++j) {
-      for (Index i = 0; i < count; ++i) take(i, phi(i, j));
-    }
-  }
-  for (Index i = 0; i < count; ++i) sizes[i] *= std::sqrt((*rows.weights)(first + i));
-}
-
 /// How many times larger than a typical row each row is, by its features or by a target; at least
 /// 1. The fit can pass through as many outsized targets as it has weights.
 template <class Scalar, class Real = Work<Scalar>>
@@ -80,16 +59,9 @@ bool dwarfs_typical_rows(const RowSource<Scalar>& source, const Frame<Real>& fra
     return frame.scale(j) > 0 ? frame.raw_norms(j) / frame.scale(j)
                               : std::abs(frame.centre(j)) * std::sqrt(frame.weight);
   });
-  Real typical = infinity<Real>;
-  source.for_each_batch([&](Rows<Scalar> rows) {
-    const Index total = rows.design.rows();
-    Vector<Real> sizes(std::min<Index>(total, 15));
-    for (Index i = 0; i < sizes.size(); ++i) {
-      measure_rows(rows, total * i / sizes.size(), 1, &sizes(i));
-    }
-    typical = std::min(typical, typical_size(sizes, total));
-  });
-  return largest * std::sqrt(frame.data_epsilon / static_cast<Real>(frame.rows)) > typical;
+  TypicalSize<Real> features, targets;
+  source.for_each_batch([&](const Rows<Scalar>& rows) { sample_sizes(rows, features, targets); });
+  return features.excess(largest) * std::sqrt(frame.data_epsilon) > 1;
 }
 
 /// Whether the rows hold a direction or some noise that `data` takes for rounding.

@@ -3,6 +3,7 @@
 #include <evidence/statistics/detail/row_pass.hpp>
 #include <evidence/statistics/detail/summary.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -33,6 +34,43 @@ Index tally(const RowWeights<Real>& weights, Index rows, Summary<Real>& summary)
     fail(weights.name(), " must sum to less than ", largest_value<Real>);
   }
   return heaviest;
+}
+
+/// The largest feature of each row from `first` on, under the row's weight, into `sizes`.
+template <class Scalar>
+void measure_rows(Rows<Scalar>& rows, Index first, Index count, Work<Scalar>* sizes) {
+  std::fill_n(sizes, count, Work<Scalar>{0});
+  const auto take = [&](Index i, Work<Scalar> value) {
+    sizes[i] = std::max(sizes[i], std::abs(value));
+  };
+  if (rows.design.is_sparse()) {
+    const auto& entries = rows.design.sparse_block(first, count);
+    for (Index i = 0; i < count; ++i) {
+      for (Index k = entries.start(i); k < entries.start(i + 1); ++k) take(i, entries.value(k));
+    }
+  } else {
+    const View<Scalar> phi = rows.design.block(first, count);
+    for (Index j = 0; j < phi.cols; ++j) {
+      for (Index i = 0; i < count; ++i) take(i, phi(i, j));
+    }
+  }
+  for (Index i = 0; i < count; ++i) sizes[i] *= std::sqrt((*rows.weights)(first + i));
+}
+
+/// Adds the sizes of these rows, from a sample of them.
+template <class Scalar, class Real>
+void sample_sizes(Rows<Scalar> rows, TypicalSize<Real>& features, TypicalSize<Real>& targets) {
+  const Index total = rows.design.rows();
+  const Index count = std::min<Index>(total, 15);
+  for (Index k = 0; k < count; ++k) {
+    const Index i = total * k / count;
+    const Real share = static_cast<Real>(total) / static_cast<Real>(count);
+    Real size = 0;
+    measure_rows(rows, i, 1, &size);
+    features.add(size, share);
+    size = max_over(rows.targets.cols, [&](Index j) { return std::abs(rows.targets(i, j)); });
+    targets.add(size * std::sqrt((*rows.weights)(i)), share);
+  }
 }
 
 /// Keeps a few rows as they are. Reflecting the column of ones onto the anchor row centres them

@@ -5,6 +5,7 @@
 #include <evidence/detail/memory.hpp>
 #include <evidence/detail/threads.hpp>
 #include <evidence/statistics/detail/scatter.hpp>
+#include <evidence/statistics/detail/typical_size.hpp>
 #include <evidence/statistics/options.hpp>
 
 #include <algorithm>
@@ -50,6 +51,8 @@ struct Summary {
   Vector<Real> mean;
   Vector<Real> mean_low;
   Scatter<Real> scatter;
+  /// Of a row's largest feature and target. Only streams keep these, as they cannot look again.
+  TypicalSize<Real> feature_size, target_size;
 
   Summary() = default;
   Summary(Index feature_count, const StatisticsOptions& settings)
@@ -77,6 +80,9 @@ struct Summary {
     for (Index k = 0; k < options.targets; ++k) {
       fingerprints(k) += fingerprint_of(static_cast<double>(values[features + k]));
     }
+    const auto magnitude = [&](Index j) { return std::abs(values[j]); };
+    feature_size.add(max_over(features, magnitude), 1);
+    target_size.add(max_over(options.targets, [&](Index k) { return magnitude(features + k); }), 1);
     rows += 1;
     count += 1;
     scatter.fold_if_full();
@@ -87,6 +93,8 @@ struct Summary {
     join(other.weight, other.mean, other.mean_low);
     scatter.add(other.scatter);
     for (Index k = 0; k < options.targets; ++k) fingerprints(k) += other.fingerprints(k);
+    feature_size.add(other.feature_size);
+    target_size.add(other.target_size);
     rows += other.rows;
     count += other.count;
     log_precision += other.log_precision;
@@ -99,6 +107,20 @@ struct Summary {
     log_precision *= factor;
     fingerprints *= factor;
     scatter.multiply(factor);
+    feature_size.multiply(factor);
+    target_size.multiply(factor);
+  }
+
+  /// Whether a few rows are so outsized that their rounding would hide ordinary noise in the
+  /// others.
+  bool may_hide_noise(Real data_epsilon) const {
+    const Real limit = std::max<Real>(200, static_cast<Real>(1e-8) / data_epsilon);
+    return outsized_columns(features, cols(), target_size, limit) > 0;
+  }
+
+  /// Whether they would hide the difference between two columns.
+  bool may_hide_rank(Real data_epsilon) const {
+    return outsized_columns(0, features, feature_size, 1 / std::sqrt(data_epsilon)) > 1;
   }
 
   /// mean(j) + mean_low(j) += step, keeping what the sum rounds off.
@@ -109,6 +131,14 @@ struct Summary {
   }
 
  private:
+  Index outsized_columns(Index first, Index last, const TypicalSize<Real>& size, Real limit) const {
+    const Vector<Real> norms = scatter.column_norms();
+    Index found = 0;
+    for (Index j = first; j < last; ++j)
+      found += size.excess(std::hypot(norms(j), std::sqrt(weight) * mean(j))) > limit ? 1 : 0;
+    return found;
+  }
+
   /// Two groups of weights a and b, whose means differ by d, scatter by d d' a b / (a + b).
   template <class High, class Low>
   void join(Real other_weight, const High& high, const Low& low) {

@@ -62,6 +62,8 @@ void write_summary(const Summary<Real>& summary, Json& out) {
   out["mean"] = numbers(summary.mean);
   out["mean_remainder"] = numbers(summary.mean_low);
   out["scatter"] = write_scatter(summary.scatter);
+  for (const TypicalSize<Real>& size : {summary.feature_size, summary.target_size})
+    out["typical_sizes"].push_back(Json::array({number(size.roots), number(size.rows)}));
 }
 
 template <class Real>
@@ -108,6 +110,11 @@ Summary<Real> read_summary(const Field& document, const LoadOptions& options) {
   summary.mean = document["mean"].vector<Real>(summary.cols());
   summary.mean_low = document["mean_remainder"].vector<Real>(summary.cols());
   read_scatter(document["scatter"], summary.scatter);
+  if (document.has("typical_sizes")) {
+    const Matrix<Real> sizes = document["typical_sizes"].matrix<Real>(2, 2);
+    summary.feature_size = {sizes(0, 0), sizes(0, 1)};
+    summary.target_size = {sizes(1, 0), sizes(1, 1)};
+  }
   check_summary(document, summary);
   return summary;
 }

@@ -14,8 +14,9 @@ namespace evidence::detail::mpi {
 template <class Real, class Visit>
 void for_each_part(Summary<Real>& summary, const Visit& visit) {
   Scatter<Real>& scatter = summary.scatter;
-  for (Real* part :
-       {&summary.count, &summary.weight, &summary.log_precision, &scatter.gram_error}) {
+  for (Real* part : {&summary.count, &summary.weight, &summary.log_precision, &scatter.gram_error,
+                     &summary.feature_size.roots, &summary.feature_size.rows,
+                     &summary.target_size.roots, &summary.target_size.rows}) {
     visit(part, 1);
   }
   for (Vector<Real>* part :
