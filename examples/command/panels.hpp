@@ -112,7 +112,8 @@ class TermPanels {
                 std::size_t room) const {
     const std::vector<Index> inputs = term.term.inputs();
     const std::vector<ev::TermKind> kinds = term.term.kinds();
-    const bool is_sum = inputs.size() == 1 || (kinds.size() == 1 && ev::detail::is_slope(kinds[0]));
+    const bool is_sum =
+        inputs.size() == 1 || (kinds.size() == 1 && kinds[0] <= ev::TermKind::linear);
     for (std::size_t j = 0; j < (is_sum ? inputs.size() : 1) && figures.size() < room; ++j) {
       figures.push_back(is_sum               ? curve_panel(term, k, inputs[j])
                         : inputs.size() == 2 ? pair_panel(term, k, inputs[0], inputs[1])

@@ -62,7 +62,7 @@ TEST_CASE("A bad formula is refused with its term and the cause", "[additive]") 
              {"smooth(age", "expected \",\" or \")\" at the end"},
              {"smooth(`age)", "never closed"},
              {"smooth(age) * factor(site)", "\":\" for a product"},
-             {"smooth(age, k=3)", "It takes size and ranks"},
+             {"smooth(age, k=3)", "It takes size, ranks and hold"},
              {"smooth(age, size=2.5)", "whole number"},
              {"smooth(age, size=3)", "smooth(age): size must be"},
              {"smooth(size=8)", "it has no input"},
@@ -79,6 +79,9 @@ TEST_CASE("A bad formula is refused with its term and the cause", "[additive]") 
              {"surface(age, when, width=[1, 2, 3])", "3 entries"},
              {"linear(age):linear(2):linear(4):linear(5):linear(6)", "at most 4 parts"},
              {std::string(100'001, ' '), "at most 100000"},
+             {"walk(age, size=100000)", "memory limit"},
+             {"surface(age, when, smoothness=2)", "0.5 or 1.5"},
+             {"fade(age, range=-1)", "range must be"},
              {"periodic(age, period=1, size=1000000)", "memory limit"}}) {
     INFO(text.substr(0, 80));
     CHECK_THROWS_SAYING(fit_named(text), ev::InvalidArgument, message);
@@ -104,17 +107,20 @@ TEST_CASE("Data that a term cannot use is refused with its name", "[additive]") 
                       ev::InvalidArgument, "t has 5 rows");
   CHECK_THROWS_SAYING(fit("smooth(x1)", {MatrixXd(0, 6), VectorXd(0)}), ev::InvalidArgument,
                       "no rows");
-  table.x(17, 1) = NAN;
+  table.x(17, 1) = HUGE_VAL;
   CHECK_THROWS_SAYING(fit("smooth(x1)", table), ev::InvalidArgument, "row 17");
 }
 
 TEST_CASE("More levels than memory allows are refused", "[additive]") {
   ev::AdditiveOptions options;
-  options.memory_limit = 1 << 20;
+  options.memory_limit = 1 << 15;
   const Problem table = mixed_table(3, 500);
   CHECK_THROWS_SAYING(fit("factor(x0)", table, options), ev::InvalidArgument,
-                      "factor(x0): it has more than 128 levels");
-  CHECK_THROWS_SAYING(fit("smooth(x0, size=40):factor(x2)", table, options), ev::InvalidArgument,
+                      "factor(x0): it has more than 256 levels");
+  options.memory_limit = 1 << 20;
+  CHECK_THROWS_SAYING(fit("factor(x0) + factor(x1)", table, options), ev::InvalidArgument,
+                      "factor(x1): it brings the model to 500 columns");
+  CHECK_THROWS_SAYING(fit("smooth(x0, size=80):factor(x2)", table, options), ev::InvalidArgument,
                       "memory limit of 1048576 bytes");
 }
 
@@ -150,7 +156,7 @@ TEST_CASE("An additive model refuses questions that it cannot answer", "[additiv
   const MatrixXd narrow = x.leftCols(2);
   CHECK_THROWS_SAYING(model.predict(narrow), ev::InvalidArgument, "2 columns");
   CHECK_THROWS_SAYING(model.effect(0, narrow), ev::InvalidArgument, "2 columns");
-  x(3, 2) = NAN;
+  x(3, 2) = HUGE_VAL;
   CHECK_THROWS_SAYING(model.predict(x), ev::InvalidArgument, "row 3");
   CHECK_THROWS_SAYING(model.is_new_level(x), ev::InvalidArgument, "row 3");
   x(3, 2) = 0;

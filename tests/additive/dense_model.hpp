@@ -98,9 +98,8 @@ class Points {
         centring() - kernel([&](Index a, Index b) {
           return b < rows_ ? line(a) * line(b) / line.head(rows_).squaredNorm() : 0;
         });
-    return {outer(line),
-            sandwich(product(without_line, values), inverse(penalty)) +
-                beyond(u, knots, [](double m, double n) { return m * m * (3 * n - m) / 6; })};
+    return {outer(line), sandwich(product(without_line, values), inverse(penalty)) +
+                             beyond(u, knots, integrated)};
   }
 
   /// Brownian motion at the knots, joined by straight lines.
@@ -117,7 +116,7 @@ class Points {
       }
       return sum;
     });
-    return {centred(within) + beyond(u, knots, [](double m, double /*n*/) { return m; })};
+    return {centred(within) + beyond(u, knots, brownian)};
   }
 
   Kernels periodic(Index j, double period, int harmonics) const {
@@ -138,9 +137,27 @@ class Points {
     }))};
   }
 
+  /// What a smooth or a walk on all of input j's range has beyond it.
+  MatrixXd past_ends(Index j, bool is_smooth) const {
+    const VectorXd u = standardized(j);
+    return is_smooth ? beyond(u, quantiles(u, 2), integrated)
+                     : beyond(u, quantiles(u, 2), brownian);
+  }
+
+  /// The doubt about an effect of variance 1 on the ranks of input j, where that is held.
+  MatrixXd held(Index j) const {
+    const VectorXd ends = quantiles(x_.col(j), 2);
+    return beyond(x_.col(j) * std::sqrt(12) / (ends(1) - ends(0)),
+                  ends * std::sqrt(12) / (ends(1) - ends(0)),
+                  [](double m, double n) { return 4 * std::tanh(m / 2) * std::tanh(n / 2); });
+  }
+
   MatrixXd centred(const MatrixXd& covariance) const { return sandwich(centring(), covariance); }
 
  private:
+  static double brownian(double m, double /*n*/) { return m; }
+  static double integrated(double m, double n) { return m * m * (3 * n - m) / 6; }
+
   Index size() const { return x_.rows(); }
 
   template <class Entry>

@@ -57,6 +57,26 @@ void check_against_dense(const Terms& terms, const Priors& priors_at, Weights we
   const VectorXd noise = tabulate(rows.t.size(), [&](Index i) {
     return 1 / model.beta() / (weights == Weights::precisions ? given(i) : 1);
   });
+  // Beyond the data a weak curve counts as one that the rows cannot rule out, and held inputs add
+  // doubt in proportion to their effect.
+  const VectorXd precisions = noise.cwiseInverse();
+  const double resolution = 1 / precisions.sum();
+  for (std::size_t k = 0; k < fitted.size(); ++k) {
+    const std::vector<ev::TermKind> kinds = terms[k].kinds();
+    const std::vector<Index> inputs = terms[k].inputs();
+    MatrixXd doubt = MatrixXd::Zero(size, size);
+    if (kinds == std::vector{ev::TermKind::smooth} || kinds == std::vector{ev::TermKind::walk}) {
+      const double square = kernels[k].back().diagonal().head(noise.size()).mean();
+      doubt = std::max(16 * resolution / square - 1 / fitted[k].parts.back().alpha, 0.0) *
+              points.past_ends(inputs[0], kinds[0] == ev::TermKind::smooth);
+    } else if (kinds == std::vector{ev::TermKind::smooth, ev::TermKind::smooth}) {
+      const VectorXd effect = model.effect(static_cast<Index>(k), rows.x).mean();
+      doubt = (effect.cwiseAbs2().dot(precisions) + 1) * resolution / 2 *
+              (points.held(inputs[0]) + points.held(inputs[1]));
+    }
+    shares[k] += doubt;
+    prior += doubt;
+  }
   const DenseModel dense(prior, flat, noise, rows.t);
   CHECK_THAT(model.log_evidence(), WithinAbs(dense.log_evidence(), tolerance));
   const auto [mean, covariance] = dense.predict();

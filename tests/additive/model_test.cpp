@@ -28,9 +28,9 @@ TEST_CASE("A useless term vanishes, and a smooth becomes a line", "[additive]") 
   CHECK(terms[0].nats.value() > 50);
   for (const std::size_t k : {1U, 2U}) {
     CHECK((terms[k].gamma == 0 && terms[k].deviation == 0 && terms[k].nats == 0));
-    CHECK(model.effect(static_cast<Index>(k), new_rows()).variance().isZero(0));
+    CHECK(model.effect(static_cast<Index>(k), table.x).variance().isZero(0));
   }
-  CHECK(difference(model.predict(new_rows()), fit("linear(x0)", table).predict(new_rows())) < 1e-8);
+  CHECK(difference(model.predict(table.x), fit("linear(x0)", table).predict(table.x)) < 1e-8);
   std::ostringstream report;
   report << model;
   CHECK_THAT(report.str(), ContainsSubstring("a line\n") && ContainsSubstring("vanished\n"));

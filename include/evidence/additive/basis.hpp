@@ -20,6 +20,8 @@ class TermBasis : public detail::BuiltinBasis<TermBasis<Scalar>, Scalar> {
   using Real = detail::Work<Scalar>;
 
  public:
+  static constexpr bool takes_gaps = true;
+
   [[nodiscard]] Index input_size() const { return layout_.inputs; }
   [[nodiscard]] Index size() const { return std::max<Index>(layout_.columns(), 1); }
   [[nodiscard]] std::vector<Input> inputs() const { return inputs_; }
@@ -48,6 +50,7 @@ class TermBasis : public detail::BuiltinBasis<TermBasis<Scalar>, Scalar> {
   void fill(const detail::InputBlock<Scalar>& x, detail::OutputBlock<Scalar>& phi) const {
     Matrix<Real> room;
     const detail::View<Real> inputs = detail::widened(detail::view_of(x), room);
+    layout_.check(inputs);
     for (const auto& term : layout_.terms) {
       for (Index i = 0; i < inputs.rows; ++i) {
         if (term->cell_of(inputs, i) >= 0) continue;

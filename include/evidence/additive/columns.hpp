@@ -10,7 +10,8 @@
 
 namespace evidence {
 
-/// What the terms say of each of so many columns. One that only factors read is a category.
+/// What the terms say of each of so many columns. One that only factors read is a category,
+/// and `fixed` and `surface` take a column as it is.
 inline std::vector<Use> uses_in(const std::vector<Term>& terms, Index columns) {
   std::vector<Use> uses(static_cast<std::size_t>(columns), Use::none);
   for (const Term& term : terms) {
@@ -18,8 +19,9 @@ inline std::vector<Use> uses_in(const std::vector<Term>& terms, Index columns) {
       for (const Index input : margin.inputs) {
         if (input < 0 || input >= columns) continue;
         Use& use = uses[static_cast<std::size_t>(input)];
-        const bool is_level = margin.kind == TermKind::factor && input == margin.inputs[0];
-        use = is_level && use != Use::quantity ? Use::category : Use::quantity;
+        if (!margin.rules().takes_categories) use = Use::quantity;
+        if (margin.is_factor() && use != Use::quantity) use = Use::category;
+        if (use == Use::none) use = Use::any;
       }
     }
   }

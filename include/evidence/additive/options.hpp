@@ -26,8 +26,6 @@ enum class Noise {
 /// What a reported log evidence is.
 enum class EvidenceKind { exact, lower_bound, approximation };
 
-enum class TermKind { fixed, linear, factor, smooth, periodic, walk, surface, basis };
-
 struct AdditiveProgress {
   std::string stage;  ///< such as "choosing products"
   int steps = 0;      ///< of the whole fit so far
@@ -58,12 +56,6 @@ inline std::string to_string(Noise noise) {
 
 inline std::string to_string(EvidenceKind kind) {
   constexpr const char* names[] = {"exact", "lower_bound", "approximation"};
-  return names[static_cast<int>(kind)];
-}
-
-inline std::string to_string(TermKind kind) {
-  constexpr const char* names[] = {"fixed",    "linear", "factor",  "smooth",
-                                   "periodic", "walk",   "surface", "basis"};
   return names[static_cast<int>(kind)];
 }
 

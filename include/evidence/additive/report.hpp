@@ -61,7 +61,7 @@ std::vector<Warning> diagnose(const AdditiveModel<Scalar>& model) {
   for (const auto& term : state.mean.layout.terms) {
     // Past this, the curve among the close knots nears the rounding of its run to the far one.
     const auto is_stretched = [](const auto& margin) {
-      return margin.is_spline() && margin.spline.unevenness() > 1e9;
+      return margin->as_spline() != nullptr && margin->as_spline()->spline.unevenness() > 1e9;
     };
     if (std::none_of(term->margins.begin(), term->margins.end(), is_stretched)) continue;
     found.emplace_back(WarningKind::few_digits,

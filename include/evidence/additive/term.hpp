@@ -42,9 +42,27 @@ class Term {
   /// For smooths, walks and surfaces.
   Term on_ranks() const {
     Term ranked = *this;
-    for (detail::Margin& margin : ranked.margins_)
-      margin.ranks = detail::can_take_ranks(margin.kind);
+    for (detail::Margin& margin : ranked.margins_) margin.ranks = margin.rules().takes("ranks");
     return ranked;
+  }
+
+  /// The same term, which stays level past its inputs' fitted range while its doubt grows. For
+  /// slopes of `linear`, smooths and surfaces. A term on ranks does so anyway.
+  Term held() const {
+    Term level = *this;
+    for (detail::Margin& margin : level.margins_)
+      margin.holds = margin.rules().takes("hold") && !margin.ranks;
+    return level;
+  }
+
+  /// The same fixed term, with its contrasts taken from the level of this name.
+  Term with_baseline(const std::string& level) const {
+    const auto takes = [](const auto& margin) { return margin.rules().takes("baseline"); };
+    Term based = *this;
+    const auto margin = std::find_if(based.margins_.rbegin(), based.margins_.rend(), takes);
+    if (margin == based.margins_.rend()) detail::fail("only a fixed term has a baseline");
+    margin->baselines.push_back(level);
+    return based;
   }
 
   friend Term operator*(Term a, const Term& b) {
@@ -65,7 +83,8 @@ inline Term term_of(Margin margin) { return {Access{}, {std::move(margin)}}; }
 
 }  // namespace detail
 
-/// A slope for each input, with no prior to shrink it: a fixed effect.
+/// A slope for each input, with no prior to shrink it: a fixed effect. An input that the options
+/// call a category has a contrast for each level but the first, in sorted order.
 inline Term fixed(std::vector<Index> inputs) {
   return detail::term_of({TermKind::fixed, std::move(inputs)});
 }
@@ -79,6 +98,12 @@ inline Term linear(Index input) { return detail::term_of({TermKind::linear, {inp
 
 /// An offset for each distinct value of the input: a random effect.
 inline Term factor(Index input) { return detail::term_of({TermKind::factor, {input}}); }
+
+/// An offset and slopes for each distinct value, whose full covariance is learnt.
+inline Term factor(Index input, std::vector<Index> slopes) {
+  if (slopes.empty()) return factor(input);
+  return factor(input) * detail::term_of({TermKind::slopes, std::move(slopes)});
+}
 
 /// A cubic spline of `size` functions: a line, and a curve that pays for its curvature.
 inline Term smooth(Index input, Index size = 0) {
@@ -95,11 +120,22 @@ inline Term walk(Index input, Index size = 0) {
   return detail::term_of({TermKind::walk, {input}, size});
 }
 
-/// A smooth function of several inputs, from at most `size` Gaussian bumps. The widths are in
+/// A swing that fades: its covariance is exp(-distance / range), in the input's units. A range of 0
+/// is left to the evidence. Its knots are those of a walk.
+inline Term fade(Index input, double range = 0, Index size = 0) {
+  detail::Margin margin{TermKind::fade, {input}, size};
+  margin.range = range;
+  return detail::term_of(std::move(margin));
+}
+
+/// A function of several inputs, categories too, from at most `size` bumps. The widths are in
 /// standard deviations of the inputs: one for all, one for each, or none to let the evidence
-/// choose.
-inline Term surface(std::vector<Index> inputs, Index size = 0, std::vector<double> widths = {}) {
-  return detail::term_of({TermKind::surface, std::move(inputs), size, 0, std::move(widths)});
+/// choose. The bumps are Gaussian, or Matern's rougher ones for a smoothness of 0.5 or 1.5.
+inline Term surface(std::vector<Index> inputs, Index size = 0, std::vector<double> widths = {},
+                    double smoothness = 0) {
+  detail::Margin margin{TermKind::surface, std::move(inputs), size, 0, std::move(widths)};
+  margin.smoothness = smoothness;
+  return detail::term_of(std::move(margin));
 }
 
 /// A basis of your own on these inputs, which evaluates in double whatever the data's scalar. Its

@@ -100,6 +100,7 @@ class AnyBasis : public detail::BuiltinBasis<AnyBasis<Scalar>, Scalar> {
   detail::Sparsity<Scalar> sparsity_;
   Index input_size_ = 0;
   Index size_ = 0;
+  bool holds_basis_with_gaps_ = false;
 };
 
 template <class Scalar>
@@ -117,6 +118,8 @@ AnyBasis<Scalar>::AnyBasis(Basis basis) {
     detail::require_at_least("the size() of a basis", size_, 1);
     sparsity_.entries_per_row = size_;
     if constexpr (has_sparse_form<Basis>) sparsity_ = detail::BasisAccess::sparsity(basis);
+    if constexpr (std::is_base_of_v<detail::BuiltinBasis<Basis, Scalar>, Basis>)
+      holds_basis_with_gaps_ = Basis::takes_gaps;
     held_ = detail::share<Holder<Basis>, Interface>(std::move(basis));
   }
 }

@@ -23,6 +23,9 @@ class BuiltinBasis {
   static_assert(std::is_floating_point_v<Scalar>, "Scalar must be float, double or long double");
 
  public:
+  /// Whether NaN among its inputs is a missing cell. Such a basis leaves their checks to its owner.
+  static constexpr bool takes_gaps = false;
+
   /// The design matrix of `x`: a row per sample, a column per basis function.
   template <class Derived>
   [[nodiscard]] Matrix<Scalar> evaluate(const Eigen::DenseBase<Derived>& x) const {
@@ -48,7 +51,7 @@ class BuiltinBasis {
 
   [[nodiscard]] Matrix<Scalar> evaluate_view(const View<Scalar>& inputs) const {
     require_size("x", inputs.cols, basis().input_size(), "columns");
-    require_finite("x", inputs);
+    if (!Basis::takes_gaps) require_finite("x", inputs);
     Matrix<Scalar> x(inputs.rows, inputs.cols);
     inputs.copy_to(x);
     Matrix<Scalar> phi(x.rows(), basis().size());
@@ -74,6 +77,11 @@ struct BasisAccess {
   static auto has_sparse_form(const Basis* basis)
       -> decltype(basis->sparsity(), void(&Basis::fill_sparse), std::true_type{});
   static std::false_type has_sparse_form(const void*);
+
+  template <class Basis>
+  static bool holds_basis_with_gaps(const Basis& any) {
+    return any.holds_basis_with_gaps_;
+  }
 
   template <class Basis>
   static auto sparsity(const Basis& basis) {

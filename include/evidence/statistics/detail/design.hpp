@@ -104,7 +104,8 @@ class Design {
       }
     }
     // A bounded basis could hide an infinity.
-    if (basis_ != nullptr) require_finite(name_, view_of(inputs_), first);
+    if (basis_ != nullptr && !BasisAccess::holds_basis_with_gaps(*basis_))
+      require_finite(name_, view_of(inputs_), first);
   }
 
   const char* name_;

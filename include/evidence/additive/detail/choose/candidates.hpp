@@ -2,7 +2,7 @@
 
 // The terms that are worth trying on a table, from what its columns look like.
 
-#include <evidence/additive/detail/terms/lay_terms.hpp>
+#include <evidence/additive/detail/terms/term_layer.hpp>
 
 #include <algorithm>
 #include <cctype>
@@ -44,8 +44,7 @@ class Candidates {
     if (numbers_.empty() && categories_.empty()) numbers_.swap(identifiers);
     for (const Index j : identifiers) leave_out(j, "it numbers the rows, as an identifier does");
     // Each smooth has two alphas to fit, which few rows cannot support.
-    most_smooths_ = std::min({Index{40}, room / default_size(TermKind::smooth, true, 0),
-                              std::max<Index>(survey.sample.rows() / 8, 2)});
+    most_smooths_ = std::min({Index{40}, room / 20, std::max<Index>(survey.sample.rows() / 8, 2)});
     if (is_wide()) rank_numbers(room);
   }
 
@@ -124,10 +123,11 @@ class Candidates {
     const std::vector<Margin>& margins = Access::state(term);
     Index columns = 1;
     for (const Margin& margin : margins) {
-      const bool is_single = is_slope(margin.kind);
+      const bool is_single = !margin.rules().takes("size");
       columns *= margin.kind == TermKind::factor ? levels(margin.inputs[0])
                  : is_single                     ? 1
-                             : default_size(margin.kind, margins.size() == 1, 0);
+                 : margins.size() == 1           ? 20
+                                                 : 6;
     }
     return columns;
   }
@@ -157,7 +157,7 @@ class Candidates {
 
   bool is_wide() const { return has_ranked_ || count_of(numbers_) > most_smooths_; }
   bool is_date(Index j) const { return item(options_.inputs, j).kind == InputKind::date; }
-  Index levels(Index j) const { return survey_.cells({j}).cols(); }
+  Index levels(Index j) const { return survey_.cell_count({j}); }
   Term curve(Index j) const {
     return survey_.distinct_values(j).size() > 2 ? smooth(j) : linear(j);
   }
@@ -174,9 +174,7 @@ class Candidates {
     const Index rows = survey_.rows_for_layout();
     if (values.size() < 4 || values.size() > 300 || 4 * count_of(values) > rows) return false;
     std::vector<Index> repeats(values.size());
-    for (Index i = 0; i < rows; ++i)
-      ++item(repeats, std::lower_bound(values.begin(), values.end(), survey_.sample.x(i, j)) -
-                          values.begin());
+    for (const Index rank : survey_.ranks(j)) ++item(repeats, std::min(rank, count_of(values) - 1));
     return 10 * std::count_if(repeats.begin(), repeats.end(),
                               [](Index count) { return count < 3; }) <=
            count_of(values);

@@ -183,7 +183,7 @@ class TermChooser {
   void try_surface(const std::vector<Index>& inputs) {
     if (inputs.size() < 2 || is_stopped()) return;
     const Index room = most_columns<Real>(fitter_.options) - fit_.layout.columns();
-    if (room < default_size(TermKind::surface, true, survey_.distinct_rows())) return note_budget();
+    if (room < default_surface_size(survey_.distinct_rows())) return note_budget();
     const bool is_skewed = std::any_of(inputs.begin(), inputs.end(),
                                        [&](Index j) { return candidates_.is_skewed(j); });
     const Term term = is_skewed ? surface(inputs).on_ranks() : surface(inputs);

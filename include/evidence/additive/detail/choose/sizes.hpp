@@ -85,9 +85,9 @@ class SizeSearch {
       const Margin& margin = item(asked(k), m);
       const bool is_curve = margin.kind == TermKind::periodic ||
                             (margin.kind == TermKind::smooth &&
-                             fit.layout.term(k).margins[0].asked.size - 2 <
+                             fit.layout.term(k).margins[0]->asked.size - 2 <
                                  count_of(survey_.distinct_values(margin.inputs[0])) &&
-                             fit.layout.term(k).is_one_spline());
+                             fit.layout.term(k).margins[0]->as_spline() != nullptr);
       if (is_curve && margin.size == 0) return m;
     }
     return -1;
@@ -142,12 +142,12 @@ class SizeSearch {
   Index growth_for(const LaidTerm<Real>& term, Real gamma, const Vector<Real>& residuals) const {
     if (gamma > Real{0.4} * static_cast<Real>(term.columns())) return 2;
     if (!term.factors.empty()) return 1;
-    const LaidMargin<Real>& margin = term.margins[0];
+    const MarginBasis<Real>& margin = *term.margins[0];
     const Index input = margin.asked.inputs[0];
     const Vector<Real> places = tabulate(residuals.size(), [&](Index i) {
       const Real u = margin.axes[0](survey_.sample.x(i, input));
-      if (!margin.is_spline()) return u - std::floor(u);
-      const Vector<Real>& knots = margin.spline.knots();
+      if (margin.as_spline() == nullptr) return u - std::floor(u);
+      const Vector<Real>& knots = margin.as_spline()->spline.knots();
       const Index at = interval_of(knots, u);
       return (static_cast<Real>(at) + (u - knots(at)) / (knots(at + 1) - knots(at))) /
              static_cast<Real>(knots.size() - 1);

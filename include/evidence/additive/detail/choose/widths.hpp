@@ -4,7 +4,7 @@
 
 #include <evidence/additive/detail/fit/term_fitter.hpp>
 #include <evidence/additive/detail/survey/ties.hpp>
-#include <evidence/additive/detail/terms/lay_terms.hpp>
+#include <evidence/additive/detail/terms/term_layer.hpp>
 #include <evidence/posterior/detail/predict.hpp>
 
 #include <algorithm>
@@ -25,10 +25,10 @@ inline bool has_open_widths(const Margin& margin) {
 template <class Real>
 Vector<Real> width_gradient(const TermFit<Real>& fit, const Sample<Real>& sample, Matrix<Real> phi,
                             const AdditiveOptions& options) {
-  const LaidMargin<Real>& margin = fit.layout.term(0).margins[0];
+  const auto& margin = static_cast<const SurfaceColumns<Real>&>(*fit.layout.term(0).margins[0]);
   const Index size = margin.columns();
   const Gaussian<Real> posterior = fit.posterior(options);
-  const Matrix<Real> inverse = transposed_inverse(margin.transform, size, options.threads);
+  const Matrix<Real> inverse = transposed_inverse(margin.root, size, options.threads);
   const View<Real> whitening = view_of(inverse).transposed();
   const Matrix<Real> mean = product_of(whitening, view_of(posterior.mean), 1);
   const Matrix<Real> root = product_of(whitening, view_of(posterior.root), options.threads);
@@ -43,12 +43,14 @@ Vector<Real> width_gradient(const TermFit<Real>& fit, const Sample<Real>& sample
   }
   Vector<Real> gradient = filled<Real>(count_of(margin.axes), 0);
   const auto add = [&](const Matrix<Real>& u, const auto& coefficient) {
-    const Matrix<Real> kernel = gaussian_kernel(u, margin.centres);
+    const Matrix<Real> kernel = margin.kernel(view_of(u), margin.centres, true);
     for (Index j = 0; j < size; ++j) {
       const Vector<Real> weights =
           tabulate(u.rows(), [&](Index i) { return coefficient(i, j) * kernel(i, j); });
       for (Index k = 0; k < u.cols(); ++k) {
-        gradient(k) += (weights.array() * (u.col(k).array() - margin.centres(j, k)).square()).sum();
+        Vector<Real> squares = filled<Real>(u.rows(), 0);
+        margin.add_squares(view_of(u), k, margin.centres(j, k), squares.data());
+        gradient(k) += dot(weights.data(), squares.data(), u.rows());
       }
     }
   };
@@ -82,9 +84,9 @@ class WidthSearch {
     const Vector<Real> means =
         predict_mean<Real>(others.posterior(fitter.options), {"X", view_of(sample_.x), &basis});
     subtract_multiple<Real>(sample_.t.data(), means.data(), means.size(), 1);
-    const Index size = surface().size > 0 ? surface().size
-                                          : default_size(TermKind::surface, margins_.size() == 1,
-                                                         survey.distinct_rows());
+    const Index size = surface().size > 0     ? surface().size
+                       : margins_.size() == 1 ? default_surface_size(survey.distinct_rows())
+                                              : 20;
     surface().size = std::min(size, std::max<Index>(120, size / 3));
   }
 
@@ -100,7 +102,8 @@ class WidthSearch {
       }
       if (widths_[0] != rounded(typical_distance)) break;
     }
-    if (margins_.size() == 1 && is_active()) climb(std::vector<double>(inputs, widths_[0]));
+    if (margins_.size() == 1 && is_active() && best_->layout.term(0).gaps.empty())
+      climb(std::vector<double>(inputs, widths_[0]));
     return widths_;
   }
 

@@ -75,6 +75,7 @@ AdditiveState<Real> fit_terms(const Table<Real>& table, const std::vector<Term>&
   if (!learnt)
     state.estimated_error =
         std::max(state.estimated_error, hidden_noise(fit, survey.sample, state));
+  note_gaps(survey, options.inputs, notes);
   state.rows = survey.rows;
   state.observations = {Intercept::flat, static_cast<double>(survey.count),
                         static_cast<double>(survey.fingerprint)};
@@ -118,6 +119,8 @@ AdditiveState<Real> fit_summary(const Layout<Real>& layout, const Summary<Real>&
   };
   AdditiveState<Real> state = state_of(fitter.fit_sums(layout, sum, Effort::full), options);
   if (fitter.progress.is_stopped()) state.termination = Termination::stopped;
+  if (state.termination == Termination::no_noise && summary.may_hide_noise(data_epsilon))
+    state.estimated_error = 1;
   std::vector<Term> terms;
   for (const auto& term : layout.terms) terms.emplace_back(Access{}, term->asked);
   state.formula = formula_of(terms, options.inputs);

@@ -14,6 +14,8 @@ namespace evidence::detail {
 template <class Real>
 class RawTerms : public BuiltinBasis<RawTerms<Real>, Real> {
  public:
+  static constexpr bool takes_gaps = true;
+
   explicit RawTerms(const Layout<Real>& layout) : layout_(layout) {}
 
   [[nodiscard]] Index input_size() const { return layout_.inputs; }
@@ -39,7 +41,6 @@ class RawTerms : public BuiltinBasis<RawTerms<Real>, Real> {
 
   /// Writes those runs of each row of x.
   void fill_runs(const View<Real>& x, RunRows<Real>& rows) const {
-    Vector<Real> positions(x.rows);
     Vector<Index> intervals(x.rows);
     Index run = 0;
     Index column = 0;
@@ -50,11 +51,8 @@ class RawTerms : public BuiltinBasis<RawTerms<Real>, Real> {
       const auto start = [&](Index i) {
         return has_cells ? column + std::max<Index>(term->cell_of(x, i), 0) * per_cell : column;
       };
-      if (term->is_one_spline()) {
-        const LaidMargin<Real>& margin = term->margins[0];
-        margin.axes[0].place(x.column(margin.asked.inputs[0]), positions.data());
-        margin.spline.values_at(positions.data(), x.rows, rows.run(0, run), rows.values.rows(),
-                                intervals.data());
+      if (term->one_spline() != nullptr) {
+        term->one_spline()->fill_pieces(x, rows.run(0, run), rows.values.rows(), intervals.data());
         for (Index i = 0; i < x.rows; ++i) rows.start(i, run) = start(i) + intervals.data()[i];
       } else {
         const Matrix<Real> inner = term->inner_values(x);
@@ -80,9 +78,10 @@ class RawTerms : public BuiltinBasis<RawTerms<Real>, Real> {
       for (Index cell = 0; cell < term.cell_count(); ++cell, from += functions(term)) {
         View<Real> inner = raw.transposed().middle_rows(from, functions(term)).transposed();
         const Matrix<Real> product =
-            term.is_one_spline() ? product_of(inner, view_of(term.margins[0].transform), threads)
-                                 : Matrix<Real>();
-        if (term.is_one_spline()) inner = view_of(product);
+            term.one_spline() != nullptr
+                ? product_of(inner, view_of(term.one_spline()->transform), threads)
+                : Matrix<Real>();
+        if (term.one_spline() != nullptr) inner = view_of(product);
         for (const auto& part : term.parts) {
           inner.transposed()
               .middle_rows(part.first, part.width)
@@ -100,10 +99,11 @@ class RawTerms : public BuiltinBasis<RawTerms<Real>, Real> {
   friend BasisAccess;
 
   static Index functions(const LaidTerm<Real>& term) {
-    return term.is_one_spline() ? term.margins[0].spline.size() : term.inner_columns();
+    return term.one_spline() != nullptr ? term.one_spline()->spline.size() : term.inner_columns();
   }
   static Index entries(const LaidTerm<Real>& term) {
-    return term.is_one_spline() ? term.margins[0].spline.degree() + 1 : term.inner_columns();
+    return term.one_spline() != nullptr ? term.one_spline()->spline.degree() + 1
+                                        : term.inner_columns();
   }
 
   /// Calls put(row, entry, column, value) for each entry of each row.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <evidence/additive/detail/formula/kinds.hpp>
 #include <evidence/additive/options.hpp>
 #include <evidence/basis/any_basis.hpp>
 
@@ -28,6 +29,13 @@ struct Margin {
   bool is_calendar_period = false;  ///< whether the period was named, and so is in days
   std::string name = {};            ///< of a user's basis
   std::shared_ptr<const OwnBasis<double>> own = {};
+  bool holds = false;     ///< whether an input beyond its fitted range counts as the nearer end
+  double smoothness = 0;  ///< of a surface's Matern kernel, or 0 for the Gaussian one
+  double range = 0;       ///< of a fade
+  std::vector<std::string> baselines = {};
+
+  const KindRules& rules() const { return rules_of(kind); }
+  bool is_factor() const { return kind == TermKind::factor; }
 };
 
 /// A template, so that only a file which fits or loads terms compiles what uses the basis.
@@ -36,11 +44,13 @@ const auto& own_basis(const Margin& margin) {
   return *margin.own;
 }
 
-inline bool can_take_ranks(TermKind kind) {
-  return kind == TermKind::smooth || kind == TermKind::walk || kind == TermKind::surface;
+inline std::vector<Index> factors_of(const std::vector<Margin>& margins) {
+  std::vector<Index> factors;
+  for (const Margin& margin : margins) {
+    if (margin.is_factor()) factors.push_back(margin.inputs[0]);
+  }
+  return factors;
 }
-
-inline bool is_slope(TermKind kind) { return kind == TermKind::fixed || kind == TermKind::linear; }
 
 /// The periods that have names, in days. A year is the Gregorian calendar's average.
 inline constexpr std::array<std::pair<const char*, double>, 3> calendar_periods{

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <evidence/additive/detail/formula/writer.hpp>
+#include <evidence/additive/detail/formula/checks.hpp>
 #include <evidence/additive/term.hpp>
 
 #include <algorithm>
@@ -13,7 +13,6 @@
 namespace evidence::detail {
 
 inline constexpr std::size_t max_formula_bytes = 100'000;
-inline constexpr std::size_t max_product_depth = 4;
 
 /// The candidate that the fewest edits turn into `word`, letter case aside (Levenshtein's
 /// distance).
@@ -59,13 +58,13 @@ class FormulaParser {
       term_start_ = at_;
       if (word() == "1") continue;  // The intercept, which every model has.
       at_ = term_start_;
-      std::vector<Margin> margins{margin()};
-      while (takes(':')) {
-        if (margins.size() == max_product_depth) {
+      std::vector<Margin> margins;
+      do {
+        if (margins.size() >= max_product_depth)
           refuse("a product may have at most ", max_product_depth, " parts");
-        }
         margins.push_back(margin());
-      }
+        if (!slopes_.empty()) margins.push_back({TermKind::slopes, std::exchange(slopes_, {})});
+      } while (takes(':'));
       found.emplace_back(Access{}, std::move(margins));
     } while (takes('+'));
     if (at_ < text_.size()) expected("\"+\" before another term, or \":\" for a product");
@@ -83,8 +82,7 @@ class FormulaParser {
     }
     Margin margin{kind_named(kind), {}};
     do {
-      skip_spaces();
-      const bool is_quoted = at_ < text_.size() && text_[at_] == '`';
+      const bool is_quoted = is_at_quote();
       const std::string name = is_quoted ? backquoted() : word();
       if (name.empty() && !is_quoted) expected("a column");
       if (!is_quoted && takes('=')) {
@@ -104,7 +102,14 @@ class FormulaParser {
       if (kinds.back() == name) return static_cast<TermKind>(kind);
     }
     refuse("there is no term \"", name, "\". The nearest is \"", nearest_name(name, kinds),
-           "\", of fixed, linear, factor, smooth, periodic, walk and surface");
+           "\", of ", in_words(kinds));
+  }
+
+  static std::string in_words(std::vector<std::string> words) {
+    if (words.size() < 2) return words.empty() ? "none" : words[0];
+    const std::string last = " and " + words.back();
+    words.pop_back();
+    return list_text(words, [](const std::string& word) { return word; }) + last;
   }
 
   Index column(const std::string& name, bool is_quoted) {
@@ -121,39 +126,56 @@ class FormulaParser {
         return static_cast<Index>(place) - 1;
       refuse("there is no column ", name, ": they run from 1 to ", names_.size());
     }
-    const bool goes_on = !is_quoted && at_ < text_.size() && text_[at_] != ',' && text_[at_] != ')';
+    const bool goes_on = !is_quoted && at_ < text_.size() && text_.find_first_of(",)]", at_) != at_;
     const std::string whole =
-        goes_on ? name + text_.substr(at_, text_.find_first_of(",)", at_) - at_) : name;
+        goes_on ? name + text_.substr(at_, text_.find_first_of(",)]", at_) - at_) : name;
     refuse("there is no column \"", whole, "\". The nearest is ",
            quoted_name(nearest_name(whole, names_)));
   }
 
   void setting(const std::string& name, Margin& margin) {
-    const TermKind kind = margin.kind;
-    if (name == "size" && (can_take_ranks(kind) || kind == TermKind::periodic)) {
-      const double size = number();
-      if (!(size >= 1 && size <= max_basis_size && size == std::floor(size))) {
-        refuse("size must be a whole number from 1 to ", max_basis_size);
-      }
-      margin.size = static_cast<Index>(size);
-    } else if (name == "period" && kind == TermKind::periodic) {
-      period(margin);
-    } else if (name == "width" && kind == TermKind::surface) {
-      const bool is_list = takes('[');
-      margin.widths = {number()};
-      while (is_list && takes(',')) margin.widths.push_back(number());
-      if (is_list && !takes(']')) expected("\",\" or \"]\"");
-    } else if (name == "ranks" && can_take_ranks(kind)) {
-      const std::string value = word();
-      if (value != "true" && value != "false") refuse("ranks must be true or false");
-      margin.ranks = value == "true";
-    } else {
-      refuse(to_string(kind), " has no setting \"", name, "\". ",
-             kind == TermKind::periodic  ? "It takes period and size"
-             : kind == TermKind::surface ? "It takes size, width and ranks"
-             : can_take_ranks(kind)      ? "It takes size and ranks"
-                                         : "It takes none");
+    const KindRules& rules = margin.rules();
+    if (!rules.takes(name)) {
+      refuse(rules.name, " has no setting \"", name, "\". It takes ",
+             in_words({rules.settings.begin(),
+                       std::find(rules.settings.begin(), rules.settings.end(), "")}));
     }
+    if (name == "size") {
+      const double size = number();
+      if (!(size >= 1 && size <= max_basis_size && size == std::floor(size)))
+        refuse("size must be a whole number from 1 to ", max_basis_size);
+      margin.size = static_cast<Index>(size);
+    } else if (name == "period") {
+      period(margin);
+    } else if (name == "range" || name == "smoothness") {
+      (name == "range" ? margin.range : margin.smoothness) = number();
+    } else if (name == "width") {
+      margin.widths = list([&] { return number(); });
+    } else if (name == "baseline") {
+      margin.baselines = list([&] { return is_at_quote() ? backquoted() : word(); });
+    } else if (name == "slopes") {
+      slopes_ =
+          list([&] { return is_at_quote() ? column(backquoted(), true) : column(word(), false); });
+    } else {
+      const std::string value = word();
+      if (value != "true" && value != "false") refuse(name, " must be true or false");
+      (name == "ranks" ? margin.ranks : margin.holds) = value == "true";
+    }
+  }
+
+  /// One item, or several in square brackets.
+  template <class Read>
+  std::vector<std::invoke_result_t<Read>> list(const Read& read) {
+    const bool is_list = takes('[');
+    std::vector<std::invoke_result_t<Read>> items{read()};
+    while (is_list && takes(',')) items.push_back(read());
+    if (is_list && !takes(']')) expected("\",\" or \"]\"");
+    return items;
+  }
+
+  bool is_at_quote() {
+    skip_spaces();
+    return at_ < text_.size() && text_[at_] == '`';
   }
 
   void period(Margin& margin) {
@@ -166,14 +188,6 @@ class FormulaParser {
     }
     at_ = start;
     margin.period = number("a number, day, week or year");
-  }
-
-  static std::optional<double> number_in(const std::string& digits) {
-    std::istringstream stream(digits);
-    stream.imbue(std::locale::classic());
-    double value = 0;
-    if (stream >> value && stream.eof()) return value;
-    return std::nullopt;
   }
 
   double number(const char* wanted = "a number") {
@@ -230,6 +244,7 @@ class FormulaParser {
 
   const std::string& text_;
   std::vector<std::string> names_;
+  std::vector<Index> slopes_;  ///< of the factor that was just read
   std::size_t at_ = 0;
   std::size_t term_start_ = 0;
 };

@@ -3,8 +3,10 @@
 #include <evidence/additive/detail/formula/margin.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <locale>
+#include <optional>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -46,6 +48,29 @@ inline std::string number_text(double value) {
   }
 }
 
+inline std::optional<double> number_in(const std::string& digits) {
+  std::istringstream stream(digits);
+  stream.imbue(std::locale::classic());
+  double value = 0;
+  if (stream >> value && stream.eof()) return value;
+  return std::nullopt;
+}
+
+/// Rounded so that a formula can state it in full.
+inline double three_digits(long double value) {
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  text.precision(3);
+  text << value;
+  return number_in(text.str()).value_or(1);
+}
+
+/// The name of a category's level, or else its number.
+inline std::string level_name(const Input& input, double level) {
+  const bool is_named = level >= 0 && level < static_cast<double>(input.levels.size());
+  return is_named ? input.levels[static_cast<std::size_t>(level)] : number_text(level);
+}
+
 inline std::string period_text(const Margin& margin) {
   for (const auto& [name, days] : calendar_periods) {
     if (margin.is_calendar_period && margin.period == days) return name;
@@ -53,26 +78,44 @@ inline std::string period_text(const Margin& margin) {
   return number_text(margin.period);
 }
 
+template <class Item, class Write>
+std::string list_text(const std::vector<Item>& items, const Write& write) {
+  std::string text;
+  for (const Item& one : items) text += (&one == items.data() ? "" : ", ") + write(one);
+  return text;
+}
+
+inline std::string settings_text(const Margin& margin) {
+  std::string text;
+  const auto add_list = [&](const char* name, const auto& items, const auto& write) {
+    const std::string list = list_text(items, write);
+    if (!items.empty()) text += name + (items.size() > 1 ? '[' + list + ']' : list);
+  };
+  if (margin.range != 0) text += ", range=" + number_text(margin.range);
+  if (margin.size != 0) text += ", size=" + std::to_string(margin.size);
+  add_list(", width=", margin.widths, number_text);
+  if (margin.smoothness != 0) text += ", smoothness=" + number_text(margin.smoothness);
+  add_list(", baseline=", margin.baselines, quoted_name);
+  if (margin.ranks) text += ", ranks=true";
+  if (margin.holds) text += ", hold=true";
+  return text;
+}
+
 /// Without `with_settings` this is the term's label, which says what it is but not how large.
 inline std::string term_text(const std::vector<Margin>& margins, const std::vector<Input>& inputs,
                              bool with_settings) {
   std::string text;
   for (const Margin& margin : margins) {
-    if (!text.empty()) text += ':';
-    text += (margin.kind == TermKind::basis ? margin.name : to_string(margin.kind)) + '(';
-    for (const Index& input : margin.inputs) {
-      text += (&input == margin.inputs.data() ? "" : ", ") + quoted_name(input_name(inputs, input));
+    const std::string names =
+        list_text(margin.inputs, [&](Index j) { return quoted_name(input_name(inputs, j)); });
+    if (margin.kind == TermKind::slopes && !text.empty()) {
+      text.insert(text.size() - 1, ", slopes=[" + names + ']');
+      continue;
     }
-    if (margin.kind == TermKind::periodic) text += ", period=" + period_text(margin);
-    if (with_settings && margin.size != 0) text += ", size=" + std::to_string(margin.size);
-    if (with_settings && !margin.widths.empty()) {
-      std::string list;
-      for (const double width : margin.widths)
-        list += (list.empty() ? "" : ", ") + number_text(width);
-      text += ", width=" + (margin.widths.size() > 1 ? '[' + list + ']' : list);
-    }
-    if (with_settings && margin.ranks) text += ", ranks=true";
-    text += ')';
+    text +=
+        (text.empty() ? "" : ":") + (margin.own ? margin.name : margin.rules().name) + '(' + names;
+    if (margin.rules().takes("period")) text += ", period=" + period_text(margin);
+    text += (with_settings ? settings_text(margin) : "") + ')';
   }
   return text;
 }

@@ -145,9 +145,8 @@ Prediction<Scalar> AdditiveOutput<Scalar>::of_term(const State& state, TermQuant
 
 template <class Scalar>
 std::vector<bool> AdditiveOutput<Scalar>::new_levels(const State& state, const View<Scalar>& x) {
-  require_size("X", x.cols, state.mean.layout.inputs, "columns");
-  require_finite("X", x);
   const Inputs inputs(x);
+  state.mean.check(inputs.view);
   std::vector<bool> is_new(static_cast<std::size_t>(x.rows));
   for (const auto& term : state.mean.layout.terms) {
     for (Index i = 0; i < x.rows; ++i) {

@@ -5,6 +5,7 @@
 #include <evidence/additive/detail/fit/term_fit.hpp>
 #include <evidence/additive/detail/formula/writer.hpp>
 #include <evidence/additive/detail/terms/beyond.hpp>
+#include <evidence/additive/detail/terms/kinds/smooth.hpp>
 #include <evidence/additive/fitted_term.hpp>
 #include <evidence/posterior/detail/predict.hpp>
 
@@ -37,7 +38,8 @@ struct TermModel {
   Vector<Real> prior_variances;  ///< for each group, 1 / alpha; 0 for a fixed one too
   Vector<Real> gammas;           ///< for each group
   Vector<Real> sizes;            ///< for each term, its prior's root mean square at the fitted rows
-  Vector<Real> gains;            ///< for each term, in nats
+  Vector<Real> spreads;  ///< for each term, the deviation of its effect over the fitted rows
+  Vector<Real> gains;    ///< for each term, in nats
 
   explicit TermModel(const Layout<Real>& laid) : layout(laid), basis(LayoutBasis<Real>(laid)) {}
 
@@ -55,14 +57,35 @@ struct TermModel {
       sizes(term) += prior_variances(group) * (square / fit.sums.weight);
     });
     sizes = square_roots(sizes);
+    spreads = tabulate(layout.size(), [&](Index k) {
+      if (!layout.term(k).factors.empty()) return sizes(k);
+      const Index first = layout.first_column(k);
+      Real square = 0;
+      for (Index j = first; j < first + layout.term(k).columns(); ++j) {
+        for (Index i = first; i <= j && gaussian.mean(j) != 0; ++i)
+          square += (i < j ? 2 : 1) * gaussian.mean(i) * gaussian.mean(j) *
+                    fit.sums.products.product(i, j);
+      }
+      return std::sqrt(std::max<Real>(square / fit.sums.weight, 0) + gaussian.centre_variance);
+    });
     gains = layout.size() > 0 ? fit.term_gains() : Vector<Real>();
   }
 
+  void check(const View<Real>& x) const {
+    if (Design<Real>("X", x, &basis).rows() > 0) layout.check(x);
+  }
+
+  TermScale<Real> scale(Index k) const {
+    return {&prior_variances(layout.first_group(k)), spreads(k), gaussian.centre_variance};
+  }
+
   Vector<Real> means(const View<Real>& x) const {
+    check(x);
     return predict_mean<Real>(gaussian, {"X", x, &basis});
   }
 
   RowMoments<Real> predict(const View<Real>& x) const {
+    check(x);
     RowMoments<Real> moments = moments_of<Real>(gaussian, {"X", x, &basis});
     subtract_multiple<Real>(moments.variances.data(), variances_beyond(x).data(), x.rows, -1);
     return moments;
@@ -77,27 +100,28 @@ struct TermModel {
 
   /// Term k alone, less its mean over the fitted rows.
   RowMoments<Real> effect(Index k, const View<Real>& x) const {
-    const AnyBasis<Real> own = LayoutBasis<Real>({layout.inputs, {item(layout.terms, k)}});
+    const Layout<Real> alone{layout.inputs, {item(layout.terms, k)}};
+    if (x.cols == layout.inputs) alone.check(x);
+    const AnyBasis<Real> own = LayoutBasis<Real>(alone);
     RowMoments<Real> moments = moments_of<Real>(marginal(k), {"X", x, &own});
     add_beyond(k, x, moments.variances);
     return moments;
   }
 
-  /// The derivative of term k, a plain smooth. Past the knots it is Brownian motion.
+  /// The derivative of term k, a plain smooth.
   RowMoments<Real> slope(Index k, const View<Real>& x) const {
     require_size("X", x.cols, layout.inputs, "columns");
-    require_finite("X", x);
-    const LaidMargin<Real>& margin = layout.term(k).margins[0];
+    const MarginBasis<Real>& margin = *layout.term(k).margins[0];
+    require_finite("the smooth's input", x.column(margin.asked.inputs[0]));
     Gaussian<Real> weights = marginal(k);
     weights.centre = filled<Real>(weights.centre.size(), 0);
-    const Matrix<Real> slopes = margin.slopes(x);
+    const Matrix<Real> slopes =
+        tabulate(x.rows, weights.size(), [own = derivatives_of(margin, x)](Index i, Index j) {
+          return j < own.cols() ? own(i, j) : 0;
+        });
     RowMoments<Real> moments = moments_of<Real>(weights, {"X", view_of(slopes)});
-    for (Index i = 0; i < x.rows && margin.is_spline(); ++i) {
-      const Real input = x(i, margin.asked.inputs[0]);
-      moments.variances(i) += prior_variances(layout.first_group(k) + 1) *
-                              std::abs(margin.spline.beyond(margin.axes[0](input))) *
-                              squared(margin.axes[0].slope(input));
-    }
+    const PriorBeyond<Real> beyond(layout.term(k), scale(k), x);
+    for (Index i = 0; i < x.rows; ++i) moments.variances(i) += beyond.slope_variance(i);
     return moments;
   }
 
@@ -105,9 +129,9 @@ struct TermModel {
   Matrix<Real> covariance_beyond(const View<Real>& x) const {
     Matrix<Real> sum = Matrix<Real>::Zero(x.rows, x.rows);
     for (Index k = 0; k < layout.size(); ++k) {
-      const PriorBeyond<Real> beyond(layout.term(k), &prior_variances(layout.first_group(k)), x);
+      const PriorBeyond<Real> beyond(layout.term(k), scale(k), x);
       for (Index b = 0; b < x.rows; ++b) {
-        for (Index a = 0; a <= b && beyond.is_beyond(b); ++a)
+        for (Index a = beyond.variance(b) > 0 ? 0 : b + 1; a <= b; ++a)
           sum(b, a) = sum(a, b) += beyond.covariance(a, b);
       }
     }
@@ -118,16 +142,11 @@ struct TermModel {
   RowMoments<Real> intercept() const {
     Matrix<Real> row =
         tabulate(1, gaussian.size(), [&](Index /*i*/, Index j) { return gaussian.centre(j); });
-    const Matrix<Real> origin = Matrix<Real>::Zero(1, layout.inputs);
     for (Index k = 0; k < layout.size(); ++k) {
       const LaidTerm<Real>& term = layout.term(k);
-      if (term.has_slopes() && term.factors.empty())
-        term.fill(view_of(origin), &row(0, layout.first_column(k)), 1);
       // Offsets are drawn about the intercept, so with no level named they are 0.
-      if (!term.factors.empty())
-        std::fill_n(&row(0, layout.first_column(k)), term.columns(), Real{0});
-      for (Index j = 0; j < term.columns() && term.has_own_weights(); ++j)
-        row(0, layout.first_column(k) + j) = -term.margins[0].offsets(j);
+      for (Index j = 0; j < term.columns() && (term.has_weights() || !term.factors.empty()); ++j)
+        row(0, layout.first_column(k) + j) = term.factors.empty() ? term.at_intercept(j) : 0;
     }
     return moments_of<Real>(gaussian, {"phi", view_of(row)});
   }
@@ -149,15 +168,14 @@ struct TermModel {
         fitted.gamma += fitted.parts.back().gamma;
       }
       Real size = sizes(k);
-      if (term.margins.empty() || (term.has_slopes() && term.inner_columns() == 1)) {
+      if (term.margins.empty() ||
+          (term.has_weights() && !term.is(TermKind::basis) && term.parts[0].width == 1)) {
         size = std::sqrt(prior_variances(group)) * term.slope_scale(0);
       }
       fitted.deviation = term.is_fixed() ? infinity<Scalar> : static_cast<Scalar>(size * unit);
       if (!term.is_fixed()) fitted.nats = static_cast<Scalar>(gains(k));
-      if (term.has_slopes() && term.factors.empty()) fitted.weights = slopes_of<Scalar>(k, inputs);
-      if (term.has_own_weights()) {
-        fitted.weights = weights_of<Scalar>(k);
-      }
+      if (term.has_weights() && term.factors.empty())
+        fitted.weights = weights_of<Scalar>(k, inputs);
       described.push_back(std::move(fitted));
     }
     return described;
@@ -184,40 +202,23 @@ struct TermModel {
 
   void add_beyond(Index k, const View<Real>& x, Vector<Real>& variances) const {
     for_each_block(x.rows, 10 * product_rows, 0, 1, [&](Index first, Index count) {
-      const PriorBeyond<Real> beyond(layout.term(k), &prior_variances(layout.first_group(k)),
-                                     x.middle_rows(first, count));
-      for (Index i = 0; i < count; ++i) variances(first + i) += beyond.covariance(i, i);
+      const PriorBeyond<Real> beyond(layout.term(k), scale(k), x.middle_rows(first, count));
+      for (Index i = 0; i < count; ++i) variances(first + i) += beyond.variance(i);
     });
   }
 
-  /// Named by their columns, counted from 0.
   template <class Scalar>
-  std::vector<TermWeight<Scalar>> weights_of(Index k) const {
+  std::vector<TermWeight<Scalar>> weights_of(Index k, const std::vector<Input>& inputs) const {
     const Gaussian<Real> own = marginal(k);
     std::vector<TermWeight<Scalar>> weights;
     for (Index j = 0; j < own.size(); ++j) {
-      const Real scale = layout.term(k).has_slopes() ? layout.term(k).slope_scale(j) : 1;
+      const Real unit = layout.term(k).slope_scale(j);
       const Real deviation = safe_norm(view_of(own.root).transposed().column(j));
-      weights.push_back({std::to_string(j), static_cast<Scalar>(own.mean(j) * scale),
-                         static_cast<Scalar>(deviation * scale)});
+      weights.push_back({layout.term(k).weight_name(j, inputs),
+                         static_cast<Scalar>(own.mean(j) * unit),
+                         static_cast<Scalar>(deviation * unit)});
     }
     return weights;
-  }
-
-  template <class Scalar>
-  std::vector<TermWeight<Scalar>> slopes_of(Index k, const std::vector<Input>& inputs) const {
-    const LaidTerm<Real>& term = layout.term(k);
-    std::vector<TermWeight<Scalar>> slopes = weights_of<Scalar>(k);
-    for (Index j = 0; j < term.columns(); ++j) {
-      std::string& name = item(slopes, j).name = {};
-      for (Index m = count_of(term.margins) - 1, rest = j; m >= 0;
-           rest /= item(term.margins, m--).columns()) {
-        const std::vector<Index>& own = item(term.margins, m).asked.inputs;
-        name.insert(
-            0, input_name(inputs, item(own, rest % count_of(own))) + (name.empty() ? "" : ":"));
-      }
-    }
-    return slopes;
   }
 };
 

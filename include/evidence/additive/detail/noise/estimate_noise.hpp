@@ -5,7 +5,7 @@
 #include <evidence/additive/detail/fit/term_fitter.hpp>
 #include <evidence/additive/detail/noise/held_out_noise.hpp>
 #include <evidence/additive/detail/noise/noise_model.hpp>
-#include <evidence/additive/detail/terms/lay_terms.hpp>
+#include <evidence/additive/detail/terms/term_layer.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -105,8 +105,10 @@ class NoiseEstimator {
     std::set<Index> factors;
     for (const auto& term : layout_.terms) {
       for (const Margin& margin : term->asked) {
-        (margin.kind == TermKind::factor ? factors : numbers)
-            .insert(margin.inputs.begin(), margin.inputs.end());
+        for (const Index j : margin.inputs) {
+          const bool is_category = item(fitter_.options.inputs, j).kind == InputKind::category;
+          (margin.is_factor() || is_category ? factors : numbers).insert(j);
+        }
       }
     }
     if (numbers.size() + factors.size() > most_inputs) numbers = factors = {};
@@ -125,7 +127,7 @@ class NoiseEstimator {
     for (const Index input : numbers) {
       if (survey.is_constant(input)) continue;
       layout.terms.push_back(
-          layer.lay(Access::state(smooth(input, numbers.size() > 3 ? 6 : 12).on_ranks()), true));
+          layer.lay(Access::state(smooth(input, numbers.size() > 3 ? 6 : 12).on_ranks())));
     }
     for (const Index input : factors) {
       const Index levels = survey.cells({input}).cols();

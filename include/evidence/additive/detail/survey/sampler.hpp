@@ -3,6 +3,7 @@
 #include <evidence/additive/detail/survey/table.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <utility>
@@ -15,6 +16,16 @@ inline std::uint64_t stirred(std::uint64_t hash, std::uint64_t value) {
   constexpr std::uint64_t golden = 0x9E3779B97F4A7C15U;  // 2^64 over the golden ratio
   hash = (hash + value + 1) * golden;
   return hash ^ (hash >> 29U);
+}
+
+/// Comparisons in which a missing value, NaN, equals itself and comes last.
+template <class Real>
+bool is_same(Real a, Real b) {
+  return a == b || (std::isnan(a) && std::isnan(b));
+}
+template <class Real>
+bool is_before(Real a, Real b) {
+  return a < b || (std::isnan(b) && !std::isnan(a));
 }
 
 /// Keeps the distinct rows that have the smallest hashes. Unlike a random draw, that does not
@@ -83,7 +94,7 @@ class Sampler {
   bool precedes(const Entry& a, const Entry& b) const {
     if (a.hash != b.hash) return a.hash < b.hash;
     for (const Index j : compared_) {
-      if (value(a, j) != value(b, j)) return value(a, j) < value(b, j);
+      if (!is_same(value(a, j), value(b, j))) return is_before(value(a, j), value(b, j));
     }
     return false;
   }

@@ -1,12 +1,13 @@
 #pragma once
 
-#include <evidence/additive/detail/survey/sampler.hpp>
+#include <evidence/additive/detail/survey/cell_index.hpp>
 #include <evidence/detail/scaling.hpp>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <iterator>
 #include <map>
 #include <utility>
 #include <vector>
@@ -19,12 +20,24 @@ struct ColumnSurvey {
   Real highest = -infinity<Real>;
   Real mean = 0;
   Real deviation = 0;
+  std::int64_t gaps = 0;  ///< the rows in which it is missing; the rest is of the others
+  Real known = 0;         ///< the count of those others
 
   /// A spread of a few units in the last place is rounding.
   bool is_constant(Real data_epsilon) const {
     return highest - lowest <= 4 * data_epsilon * std::max(std::abs(lowest), std::abs(highest));
   }
 };
+
+/// Refuses an infinity in column j. `first` is the number of the first row.
+template <class Real>
+void refuse_infinity(const View<Real>& x, Index j, Index first) {
+  for (Index i = 0; i < x.rows; ++i) {
+    if (!std::isinf(x(i, j))) continue;
+    fail("X has an infinity at row ", first + i, ", column ", j,
+         " (counted from 0). If the cell is missing, give NaN");
+  }
+}
 
 /// What a survey is to find out.
 struct SurveyPlan {
@@ -54,7 +67,8 @@ class Survey {
         plan_(std::move(plan)),
         columns_(static_cast<std::size_t>(plan_.inputs + 1)) {
     plan_.used.push_back(plan_.inputs);
-    for (const auto& factors : plan_.factor_sets) cells_[factors];
+    for (const auto& factors : plan_.factor_sets)
+      cells_.emplace(factors, Cells{CellIndex<Real>(factors)});
     table([&](const Batch<Real>& batch) { find_ranges(batch); });
     if (rows == 0) fail("there are no rows of positive weight");
     for (const Index j : plan_.used) {
@@ -70,10 +84,12 @@ class Survey {
     const bool is_partial = !sample.is_whole || sample.rows() > layout_rows;
     if (is_partial && sampler.longest_tie() > sample.rows() / 64) sample = sample_by_bits(table);
     for (ColumnSurvey<Real>& found : columns_) {
+      if (found.known == 0) continue;
       const Real range = found.highest - found.lowest;
-      found.deviation = range * std::sqrt(std::max<Real>(
-                                    found.deviation / count - squared(found.mean / count), 0));
-      found.mean = found.lowest + range * (found.mean / count);
+      const Real place = found.mean / found.known;
+      found.deviation =
+          range * std::sqrt(std::max<Real>(found.deviation / found.known - squared(place), 0));
+      found.mean = found.lowest + range * place;
     }
   }
 
@@ -90,38 +106,60 @@ class Survey {
   static constexpr Index layout_rows = 8192;
   Index rows_for_layout() const { return std::min(sample.rows(), layout_rows); }
 
-  /// The values of input j in those rows, and its two extremes, ascending.
+  View<Real> layout_inputs() const { return view_of(sample.x).middle_rows(0, rows_for_layout()); }
+
+  /// The values of column j of [X t] in those rows, and its two extremes, ascending.
   const std::vector<Real>& distinct_values(Index j) const {
     std::vector<Real>& values = distinct_[j];
-    if (!values.empty()) return values;
-    values.assign(&sample.x(0, j), &sample.x(0, j) + rows_for_layout());
-    values.insert(values.end(), {column(j).lowest, column(j).highest});
+    if (!values.empty() || column(j).known == 0) return values;
+    const Real* first = sample.batch().column(j).data;
+    values = {column(j).lowest, column(j).highest};
+    std::copy_if(first, first + rows_for_layout(), std::back_inserter(values),
+                 [](Real value) { return !std::isnan(value); });
     std::sort(values.begin(), values.end());
     values.erase(std::unique(values.begin(), values.end()), values.end());
     return values;
   }
 
-  /// The cells of these inputs, a column each, ascending. If there are too many, only one more than
-  /// the limit is given. Cells that were not in the plan are those of the sample.
+  /// For each of those rows, its place among those values. A missing one comes after them all.
+  const std::vector<Index>& ranks(Index j) const {
+    std::vector<Index>& places = ranks_[j];
+    const std::vector<Real>& values = distinct_values(j);
+    const View<Real> own = sample.batch().column(j);
+    for (Index i = count_of(places); i < rows_for_layout(); ++i) {
+      places.push_back(std::lower_bound(values.begin(), values.end(), own(i, 0), is_before<Real>) -
+                       values.begin());
+    }
+    return places;
+  }
+
+  /// If there are too many cells of these inputs, only one more than the limit is counted. Cells
+  /// that were not in the plan are those of the sample.
+  Index cell_count(const std::vector<Index>& factors) const { return found(factors).index.size(); }
+  /// Those cells, a column each, ascending.
   Matrix<Real> cells(const std::vector<Index>& factors) const {
-    Cells& found = cells_[factors];
-    if (found.empty()) add_cells(sample.batch(), factors, found);
-    Matrix<Real> result(count_of(factors), static_cast<Index>(found.size()));
-    Real* next = result.data();
-    for (const auto& cell : found) next = std::copy(cell.first.begin(), cell.first.end(), next);
-    return result;
+    return found(factors).index.sorted();
   }
 
  private:
-  /// Each cell with a hash of its targets, which tells it from others whatever it is called.
-  using Cells = std::map<std::vector<Real>, std::uint64_t>;
+  struct Cells {
+    CellIndex<Real> index;
+    /// For each, a hash of its targets, which tells it from others whatever it is called.
+    std::vector<std::uint64_t> hashes = {};
+  };
 
-  void add_cells(const Batch<Real>& batch, const std::vector<Index>& factors, Cells& found) const {
-    std::vector<Real> key(factors.size());
-    for (Index i = 0; i < batch.rows() && static_cast<Index>(found.size()) <= most_cells(); ++i) {
+  const Cells& found(const std::vector<Index>& factors) const {
+    const auto [place, is_new] = cells_.try_emplace(factors, Cells{CellIndex<Real>(factors)});
+    if (is_new) add_cells(sample.batch(), factors, place->second);
+    return place->second;
+  }
+
+  void add_cells(const Batch<Real>& batch, const std::vector<Index>& factors, Cells& to) const {
+    for (Index i = 0; i < batch.rows() && to.index.size() <= most_cells(); ++i) {
       if (batch.count(i) == 0) continue;
-      for (std::size_t k = 0; k < key.size(); ++k) key[k] = batch.x(i, factors[k]);
-      found[key] += fingerprint_of(static_cast<double>(batch.t(i, 0)));
+      const Index cell = to.index.insert([&](Index k) { return batch.x(i, item(factors, k)); });
+      if (cell == count_of(to.hashes)) to.hashes.push_back(0);
+      item(to.hashes, cell) += fingerprint_of(static_cast<double>(batch.t(i, 0)));
     }
   }
 
@@ -133,10 +171,11 @@ class Survey {
 
   /// Threads take the columns in turn, and the last one counts the rows too.
   void find_ranges(const Batch<Real>& batch) {
-    const Index threads = std::min(threads_for_rows(batch), inputs() + 2);
+    const Index threads = std::min(threads_for_rows(batch), count_of(plan_.used) + 1);
     in_parallel(threads, [&](Index part) {
       for_each_block(batch.rows(), 4 * block_rows, 0, 1, [&](Index first, Index size) {
-        for (Index j = part; j <= inputs(); j += threads) widen_range(batch, j, first, size);
+        for (Index k = part; k < count_of(plan_.used); k += threads)
+          widen_range(batch, item(plan_.used, k), first, size);
       });
       if (part == threads - 1) count_rows(batch);
     });
@@ -146,18 +185,21 @@ class Survey {
   void widen_range(const Batch<Real>& batch, Index j, Index first, Index size) {
     const View<Real> values = batch.column(j);
     const bool is_weighted = batch.is_weighted();
-    Real lowest = column(j).lowest;
-    Real highest = column(j).highest;
-    bool is_finite = true;
+    ColumnSurvey<Real> own = column(j);
     for (Index i = first; i < first + size; ++i) {
-      is_finite &= std::isfinite(values(i, 0));
-      if (is_weighted && batch.count(i) == 0) continue;
-      lowest = std::min(lowest, values(i, 0));
-      highest = std::max(highest, values(i, 0));
+      const Real copies = is_weighted ? batch.count(i) : 1;
+      if (std::isfinite(values(i, 0))) {
+        if (copies == 0) continue;
+        own.lowest = std::min(own.lowest, values(i, 0));
+        own.highest = std::max(own.highest, values(i, 0));
+        own.known += copies;
+      } else if (std::isinf(values(i, 0)) || copies > 0) {
+        if (j == inputs()) require_finite("t", values.middle_rows(i, 1), batch.first + i);
+        refuse_infinity(batch.x.middle_rows(i, 1), j, batch.first + i);
+        ++own.gaps;
+      }
     }
-    if (!is_finite)
-      require_finite(j < inputs() ? "X" : "t", j < inputs() ? batch.x : batch.t, batch.first);
-    item(columns_, j) = {lowest, highest};
+    item(columns_, j) = own;
   }
 
   void count_rows(const Batch<Real>& batch) {
@@ -200,7 +242,6 @@ class Survey {
                     std::uint64_t* hashes) const {
     std::array<Real, block_rows> copies{};
     for (Index i = 0; i < size; ++i) item(copies, i) = batch.count(first + i);
-    std::vector<Real> key(1);
     for (const Index j : plan_.used) {
       const View<Real> values = batch.column(j).middle_rows(first, size);
       const Real lowest = column(j).lowest;
@@ -210,7 +251,7 @@ class Survey {
       Real sum = 0;
       Real squares = 0;
       for (Index i = 0; i < size; ++i) {
-        if (item(copies, i) == 0) continue;
+        if (item(copies, i) == 0 || std::isnan(values(i, 0))) continue;
         const Real place = (values(i, 0) - lowest) * scale;
         sum += item(copies, i) * place;
         squares += item(copies, i) * place * place;
@@ -219,9 +260,8 @@ class Survey {
         if (!is_factor) hashes[i] = stirred(hashes[i], static_cast<std::uint64_t>(step));
       }
       for (Index i = 0; i < size && is_factor; ++i) {
-        key[0] = values(i, 0);
-        const auto level = levels->second.find(key);
-        hashes[i] = stirred(hashes[i], level != levels->second.end() ? level->second : 0);
+        const Index level = levels->second.index.find(batch.x, first + i);
+        hashes[i] = stirred(hashes[i], level >= 0 ? item(levels->second.hashes, level) : 0);
       }
       *sums++ = sum;
       *sums++ = squares;
@@ -248,6 +288,7 @@ class Survey {
   std::vector<ColumnSurvey<Real>> columns_;
   mutable std::map<std::vector<Index>, Cells> cells_;
   mutable std::map<Index, std::vector<Real>> distinct_;
+  mutable std::map<Index, std::vector<Index>> ranks_;
 };
 
 }  // namespace evidence::detail

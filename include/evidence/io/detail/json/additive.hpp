@@ -23,6 +23,7 @@ void write_term_model(const TermModel<Real>& model, Json& out) {
   out["prior_variances"] = numbers(model.prior_variances);
   out["gammas"] = numbers(model.gammas);
   out["term_deviations"] = numbers(model.sizes);
+  out["term_spreads"] = numbers(model.spreads);
   out["term_nats"] = numbers(model.gains);
 }
 
@@ -36,6 +37,7 @@ TermModel<Real> read_term_model(const Field& field, const std::vector<Input>& in
   model.prior_variances = field["prior_variances"].vector<Real>(layout.groups(), not_negative);
   model.gammas = field["gammas"].vector<Real>(layout.groups());
   model.sizes = field["term_deviations"].vector<Real>(layout.size(), extended_not_negative);
+  model.spreads = read_spreads(field, layout, model.sizes);
   model.gains = field["term_nats"].vector<Real>(layout.size(), extended);
   return model;
 }

@@ -1,14 +1,16 @@
 #pragma once
 
-// Laid-out terms, with every number that their columns depend on.
+// Reads what write_terms.hpp writes, with every check.
 
-#include <evidence/additive/detail/terms/lay_terms.hpp>
-#include <evidence/io/detail/json/basis.hpp>
+#include <evidence/io/detail/json/write_terms.hpp>
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -24,50 +26,35 @@ Vector<Real> read_ascending(const Field& field) {
   return values;
 }
 
+/// Version 1 has none, and its terms gain no doubt where their inputs are held.
 template <class Real>
-void write_laid(const LaidMargin<Real>& margin, Json& out) {
-  for (const Axis<Real>& axis : margin.axes) {
-    out["axes"].push_back(axis.values.size() == 0
-                              ? Json{{"origin", number(axis.origin)}, {"scale", number(axis.scale)}}
-                              : Json{{"values", numbers(axis.values)},
-                                     {"ranks", numbers(axis.ranks)},
-                                     {"clamped", axis.is_clamped}});
-  }
-  for (const auto& part : margin.parts)
-    out["parts"].push_back({{"name", part.name}, {"columns", part.width}});
-  if (margin.is_spline()) out["knots"] = numbers(margin.spline.knots());
-  if (margin.transform.size() > 0) out["transform"] = rows_of(view_of(margin.transform));
-  if (margin.offsets.size() > 0) out["offsets"] = numbers(margin.offsets);
-  if (margin.asked.kind != TermKind::surface) return;
-  out["centers"] = rows_of(view_of(margin.centres));
-  out["missed_variance"] = number(margin.missed_variance);
+Vector<Real> read_spreads(const Field& model, const Layout<Real>& layout,
+                          const Vector<Real>& sizes) {
+  if (model.has("term_spreads"))
+    return model["term_spreads"].vector<Real>(layout.size(), extended_not_negative);
+  return tabulate(layout.size(), [&](Index k) {
+    const auto& margins = layout.term(k).margins;
+    const auto is_held = [](const auto& margin) { return margin->axes.back().is_held(); };
+    return std::any_of(margins.begin(), margins.end(), is_held) ? 0 : sizes(k);
+  });
 }
 
 template <class Real>
-Json write_term(const LaidTerm<Real>& term) {
-  Json out;
-  auto laid = term.margins.begin();
-  for (const Margin& margin : term.asked) {
-    Json one{{"kind", to_string(margin.kind)},
-             {"inputs", margin.inputs},
-             {"size", margin.size},
-             {"ranks", margin.ranks}};
-    if (margin.kind == TermKind::periodic) {
-      one["period"] = number(margin.period);
-      one["calendar"] = margin.is_calendar_period;
-    }
-    if (margin.kind == TermKind::surface) one["widths"] = margin.widths;
-    if (margin.kind == TermKind::basis) {
-      const auto& own = own_basis<Real>(margin);
-      one["name"] = name(margin.name);
-      one["basis"] = write_basis(own.basis);
-      if (own.penalty.size() > 0) one["penalty"] = rows_of(view_of(own.penalty));
-    }
-    if (margin.kind != TermKind::factor) write_laid(*laid++, one);
-    out["margins"].push_back(std::move(one));
+Axis<Real> read_axis(const Field& field) {
+  if (field.has("category")) return category_axis<Real>();
+  Axis<Real> axis;
+  Vector<Real> ends;
+  if (field.has("values")) {
+    axis.values = read_ascending<Real>(field["values"]);
+    axis.ranks = field["ranks"].vector<Real>(axis.values.size());
+    if (field["clamped"].flag()) ends = axis.values;
+  } else {
+    axis = {field["origin"].number<Real>(), field["scale"].number<Real>()};
+    if (field.has("held")) ends = read_ascending<Real>(field["held"]);
   }
-  if (!term.factors.empty()) out["cells"] = rows_of(view_of(term.cells).transposed());
-  return out;
+  if (ends.size() > 0)
+    std::tie(axis.lowest, axis.highest) = std::pair(ends(0), ends(ends.size() - 1));
+  return axis;
 }
 
 /// Reads terms over these inputs, which may claim no more than `room` columns in all.
@@ -96,44 +83,56 @@ class TermReader {
     double columns = 1;
     for (Index m = 0; m < list.size(); ++m) {
       laid.asked.push_back(asked(list.at(m)));
-      if (laid.asked.back().kind == TermKind::factor) continue;
+      if (laid.asked.back().is_factor()) continue;
       laid.margins.push_back(margin(list.at(m), laid.asked.back()));
-      columns *= static_cast<double>(laid.margins.back().columns());
+      columns *= static_cast<double>(laid.margins.back()->columns());
     }
+    field.checked([&] { check_term(laid.asked, inputs_); });
+    if (field.has("gaps")) laid.gaps = field["gaps"].indices(count_of(inputs_) - 1);
     laid.label = term_text(laid.asked, inputs_, false);
     laid.factors = factors_of(laid.asked);
     if (!laid.factors.empty()) laid.cells = cells(field["cells"], count_of(laid.factors));
     if (columns * static_cast<double>(laid.cell_count()) > static_cast<double>(room_))
       field.refuse("has more columns than there are weights");
-    laid.multiply_parts();
+    laid.complete();
     return laid;
   }
 
   static Matrix<Real> cells(const Field& field, Index factors) {
     if (field.size() == 0) field.refuse("must not be empty");
-    const Matrix<Real> rows = field.matrix<Real>(field.size(), factors);
-    Matrix<Real> found =
-        tabulate(factors, rows.rows(), [&](Index k, Index c) { return rows(c, k); });
+    Matrix<Real> found(factors, field.size());
+    for (Index c = 0; c < found.cols(); ++c) {
+      const Vector<Real> cell = field.at(c).vector<Real>(factors, extended);
+      for (Index k = 0; k < factors; ++k)
+        found(k, c) = std::isinf(cell(k)) ? std::numeric_limits<Real>::quiet_NaN() : cell(k);
+    }
     for (const Real* cell = found.data() + factors; cell != found.data() + found.size();
          cell += factors) {
-      if (!std::lexicographical_compare(cell - factors, cell, cell, cell + factors))
+      if (!std::lexicographical_compare(cell - factors, cell, cell, cell + factors,
+                                        is_before<Real>))
         field.refuse("must ascend");
     }
     return found;
   }
 
   Margin asked(const Field& field) {
-    Margin margin{field["kind"].one_of({TermKind::fixed, TermKind::linear, TermKind::factor,
-                                        TermKind::smooth, TermKind::periodic, TermKind::walk,
-                                        TermKind::surface, TermKind::basis}),
-                  field["inputs"].indices(), field["size"].whole<Index>(0)};
+    Margin margin{
+        field["kind"].one_of({TermKind::fixed, TermKind::linear, TermKind::factor, TermKind::smooth,
+                              TermKind::periodic, TermKind::walk, TermKind::surface, TermKind::fade,
+                              TermKind::basis, TermKind::slopes}),
+        field["inputs"].indices(), field["size"].whole<Index>(0)};
     margin.ranks = field["ranks"].flag();
-    if (margin.kind == TermKind::periodic) {
+    margin.holds = field.has("hold") && field["hold"].flag();
+    if (field.has("smoothness")) margin.smoothness = field["smoothness"].number<double>();
+    if (field.has("range")) margin.range = field["range"].number<double>();
+    if (field.has("baselines")) margin.baselines = field["baselines"].names();
+    if (margin.rules().takes("period")) {
       margin.period = field["period"].number<double>();
       margin.is_calendar_period = field["calendar"].flag();
     }
-    if (margin.kind == TermKind::surface) {
-      const Vector<double> widths = field["widths"].vector<double>(field["widths"].size());
+    if (margin.rules().takes("width")) {
+      const Vector<double> widths =
+          field["widths"].vector<double>(std::max<Index>(field["widths"].size(), 1));
       margin.widths.assign(widths.data(), widths.data() + widths.size());
     }
     if (margin.kind == TermKind::basis) read_own(field, margin);
@@ -141,10 +140,16 @@ class TermReader {
     return margin;
   }
 
+  /// Whether this basis, or one within it, is the program's own.
+  static bool has_custom(const Json& basis) {
+    if (basis.contains("type") && basis["type"] == "custom") return true;
+    return basis.is_structured() && std::any_of(basis.begin(), basis.end(), has_custom);
+  }
+
   void read_own(const Field& field, Margin& margin) {
     margin.name = field["name"].name();
     const Index size = field["basis"]["size"].whole<Index>(1, room_);
-    const bool is_given = field["basis"].value().dump().find("\"custom\"") != std::string::npos;
+    const bool is_given = has_custom(field["basis"].value());
     if (is_given && std::exchange(given_name_, margin.name).value_or(margin.name) != margin.name) {
       field.refuse("is a second basis of the program's own, but only one can be passed to load");
     }
@@ -155,47 +160,94 @@ class TermReader {
     margin.own = std::make_shared<const OwnBasis<double>>(std::move(own));
   }
 
-  static Axis<Real> axis(const Field& field) {
-    if (!field.has("values"))
-      return {field["origin"].number<Real>(), field["scale"].number<Real>()};
-    const Vector<Real> values = read_ascending<Real>(field["values"]);
-    return {0, 1, values, field["ranks"].vector<Real>(values.size()), field["clamped"].flag()};
+  /// A margin of this kind with its axes and parts, whose columns must number `columns(it)`.
+  template <class Kind, class Finish>
+  MarginPointer<Real> laid(const Field& field, const Margin& of, const Finish& columns) const {
+    const auto basis = std::make_shared<Kind>(of);
+    field["axes"].require_size(count_of(of.inputs));
+    for (Index k = 0; k < count_of(of.inputs); ++k)
+      basis->axes.push_back(read_axis<Real>(field["axes"].at(k)));
+    const Field parts = field["parts"];
+    for (Index p = 0; p < parts.size(); ++p) {
+      basis->add_part(parts.at(p)["name"].text(), parts.at(p)["columns"].whole<Index>(1, room_));
+    }
+    const Index needed = columns(*basis);
+    if (needed != basis->columns())
+      parts.refuse("has ", basis->columns(), " columns, but must have ", needed);
+    if (field.has("offsets") && basis->offsets.size() == 0) read_offsets(field, *basis);
+    return basis;
   }
 
-  LaidMargin<Real> margin(const Field& field, const Margin& of) const {
-    LaidMargin<Real> laid{of, {}, {}};
+  static void read_offsets(const Field& field, MarginBasis<Real>& basis) {
+    basis.offsets = field["offsets"].vector<Real>(basis.columns());
+  }
+
+  template <class Kind>
+  MarginPointer<Real> curve(const Field& field, const Margin& of, Index degree) const {
+    return laid<Kind>(field, of, [&](SplineBasis<Real>& basis) {
+      field["parts"].require_size(degree == 3 ? 2 : 1);
+      basis.spline = {degree, read_ascending<Real>(field["knots"])};
+      basis.transform = field["transform"].matrix<Real>(basis.spline.size(), basis.columns());
+      if (field.has("doubt")) basis.doubt = field["doubt"].number<Real>(not_negative);
+      return basis.spline.size() - (of.kind == TermKind::fade ? 0 : 1);
+    });
+  }
+
+  MarginPointer<Real> margin(const Field& field, const Margin& of) const {
     const Index inputs = count_of(of.inputs);
-    field["axes"].require_size(inputs);
-    for (Index k = 0; k < inputs; ++k) laid.axes.push_back(axis(field["axes"].at(k)));
-    const bool is_spline =
-        (of.kind == TermKind::smooth || of.kind == TermKind::walk) && field.has("knots");
-    const Field parts = field["parts"];
-    parts.require_size(is_spline && of.kind == TermKind::smooth ? 2
-                       : of.own && parts.size() == 2            ? 2
-                                                                : 1);
-    for (Index p = 0; p < parts.size(); ++p) {
-      laid.parts.push_back({parts.at(p)["name"].text(), p == 0 ? 0 : laid.columns(),
-                            parts.at(p)["columns"].whole<Index>(1, room_)});
+    const auto square = [&](const char* key, Index size) {
+      return field[key].matrix<Real>(size, size);
+    };
+    if (of.kind != TermKind::slopes && of.kind != TermKind::basis && !field.has("knots"))
+      field["parts"].require_size(1);
+    switch (of.kind) {
+      case TermKind::fixed:
+        return laid<FixedColumns<Real>>(field, of, [&](auto& basis) {
+          basis.levels.resize(of.inputs.size());
+          if (field.has("levels")) field["levels"].require_size(inputs);
+          for (Index k = 0; k < inputs && field.has("levels"); ++k) {
+            const Field list = field["levels"].at(k);
+            const Vector<Real> values = list.vector<Real>(list.size());
+            item(basis.levels, k).assign(values.data(), values.data() + values.size());
+          }
+          return basis.list_columns(inputs_);
+        });
+      case TermKind::periodic:
+        return laid<Harmonics<Real>>(field, of, [&](auto& /*basis*/) { return of.size / 2 * 2; });
+      case TermKind::surface:
+        return laid<SurfaceColumns<Real>>(field, of, [&](auto& basis) {
+          basis.centres = field["centers"].matrix<Real>(basis.columns(), inputs);
+          basis.missed_variance = field["missed_variance"].number<Real>(positive);
+          read_offsets(field, basis);
+          if (basis.is_rough()) basis.factorise();
+          if (!basis.is_rough()) basis.root = square("transform", basis.columns());
+          return basis.columns();
+        });
+      case TermKind::basis:
+        return laid<UsersColumns<Real>>(field, of, [&](auto& basis) {
+          if (field.has("transform")) basis.transform = square("transform", basis.columns());
+          if (!field.has("transform")) field["parts"].require_size(1);
+          read_offsets(field, basis);
+          basis.report_weights();
+          return own_basis<Real>(of).basis.size();
+        });
+      case TermKind::slopes:
+        return laid<CorrelatedSlopes<Real>>(field, of, [&](auto& basis) {
+          field["parts"].require_size(inputs + 1);
+          basis.rotation = square("rotation", inputs + 1);
+          return inputs + 1;
+        });
+      default:
+        break;
     }
-    const Index columns = laid.columns();
-    Index functions = inputs;
-    if (is_spline) {
-      laid.spline = {of.kind == TermKind::smooth ? 3 : 1, read_ascending<Real>(field["knots"])};
-      functions = laid.spline.size() - 1;
-      laid.transform = field["transform"].matrix<Real>(laid.spline.size(), columns);
-    } else if (of.kind == TermKind::surface) {
-      laid.centres = field["centers"].matrix<Real>(functions = columns, inputs);
-      laid.missed_variance = field["missed_variance"].number<Real>(positive);
-    } else if (of.kind == TermKind::periodic) {
-      functions = of.size / 2 * 2;
-    } else if (of.own) {
-      functions = own_basis<Real>(of).basis.size();
-    }
-    if (functions != columns) parts.refuse("has ", columns, " columns, but must have ", functions);
-    if (of.kind == TermKind::surface || (of.own && field.has("transform")))
-      laid.transform = field["transform"].matrix<Real>(columns, columns);
-    if (!is_spline && !is_slope(of.kind)) laid.offsets = field["offsets"].vector<Real>(columns);
-    return laid;
+    if (field.has("knots") && of.kind == TermKind::smooth) return curve<Smooth<Real>>(field, of, 3);
+    if (field.has("knots") && of.kind == TermKind::walk) return curve<Walk<Real>>(field, of, 1);
+    if (field.has("knots") && of.kind == TermKind::fade) return curve<Fade<Real>>(field, of, 1);
+    return laid<LinearColumns<Real>>(field, of, [&](auto& basis) {
+      field["parts"].require_size(1);
+      if (of.kind == TermKind::linear) basis.report_slopes();
+      return inputs;
+    });
   }
 
   std::vector<Input> inputs_;
