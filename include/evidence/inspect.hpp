@@ -9,7 +9,6 @@
 #include <evidence/posterior/leave_one_out.hpp>
 #include <evidence/search/terms.hpp>
 
-#include <string>
 #include <vector>
 
 namespace evidence {
@@ -42,12 +41,6 @@ detail::IfGaussian<std::vector<Warning>, Fitted> diagnose(const Fitted& model, c
   const auto f = function_of(detail::Access{}, model);
   return detail::diagnose_rows(
       *f.gaussian, f.design(detail::InputArgument<detail::DataScalar<Inputs>>(x).view()));
-}
-
-template <class Fitted, class Inputs>
-detail::IfGaussian<std::vector<std::string>, Fitted> warnings(const Fitted& model,
-                                                              const Inputs& x) {
-  return detail::texts_of(evidence::diagnose(model, x));
 }
 
 }  // namespace evidence

@@ -111,12 +111,6 @@ std::vector<Warning> diagnose(const Model<Scalar>& model) {
   return found;
 }
 
-/// The same as sentences.
-template <class Scalar>
-std::vector<std::string> warnings(const Model<Scalar>& model) {
-  return detail::texts_of(diagnose(model));
-}
-
 template <class Scalar>
 std::ostream& operator<<(std::ostream& out, const Model<Scalar>& model) {
   const Spectrum<Scalar> spectrum = model.spectrum();

@@ -2,6 +2,7 @@
 
 #include <evidence/basis/any_basis.hpp>
 #include <evidence/basis/builtin.hpp>
+#include <evidence/detail/memory.hpp>
 
 #include <algorithm>
 #include <utility>
@@ -58,18 +59,11 @@ class SelectedBasis : public detail::BuiltinBasis<SelectedBasis<Scalar>, Scalar>
       return;
     }
 
-    // A buffer leaves the thread's stock while in use, since selections can be nested.
-    thread_local std::vector<Vector<Scalar>> stock;
-    if (stock.empty()) stock.emplace_back();
-    Vector<Scalar> buffer = std::move(stock.back());
-    stock.pop_back();
-    if (buffer.size() < x.rows() * count) buffer.resize(x.rows() * count);
-
+    detail::Scratch<Scalar> buffer(x.rows() * count);
     Eigen::Map<Matrix<Scalar>> selected(buffer.data(), x.rows(), count);
     Index next = 0;
     for (const Index column : columns_) selected.col(next++) = x.col(column);
     use(selected);
-    stock.push_back(std::move(buffer));
   }
 
   AnyBasis<Scalar> basis_;

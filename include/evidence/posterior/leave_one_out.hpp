@@ -91,12 +91,6 @@ std::vector<Warning> diagnose(const LeaveOneOut<Scalar>& checked) {
   return detail::Access::state(checked);
 }
 
-/// The same as sentences.
-template <class Scalar>
-std::vector<std::string> warnings(const LeaveOneOut<Scalar>& checked) {
-  return detail::texts_of(diagnose(checked));
-}
-
 namespace detail {
 
 template <class Scalar>

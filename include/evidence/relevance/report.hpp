@@ -82,12 +82,6 @@ std::vector<Warning> diagnose(const RelevanceModel<Scalar>& model) {
   return found;
 }
 
-/// The same as sentences.
-template <class Scalar>
-std::vector<std::string> warnings(const RelevanceModel<Scalar>& model) {
-  return detail::texts_of(diagnose(model));
-}
-
 template <class Scalar>
 std::ostream& operator<<(std::ostream& out, const RelevanceModel<Scalar>& model) {
   const auto& state = detail::Access::state(model);

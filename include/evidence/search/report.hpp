@@ -63,12 +63,6 @@ std::vector<Warning> diagnose(const EvidenceResult<Scalar>& result) {
   return found;
 }
 
-/// The same as sentences.
-template <class Scalar>
-std::vector<std::string> warnings(const EvidenceResult<Scalar>& result) {
-  return detail::texts_of(diagnose(result));
-}
-
 namespace detail {
 
 template <class Scalar>

@@ -129,4 +129,11 @@ inline std::vector<std::string> texts_of(const std::vector<Warning>& warnings) {
 }
 
 }  // namespace detail
+
+/// What `diagnose` finds for the same arguments, as sentences.
+template <class... Given>
+auto warnings(const Given&... given) -> decltype(detail::texts_of(diagnose(given...))) {
+  return detail::texts_of(diagnose(given...));
+}
+
 }  // namespace evidence

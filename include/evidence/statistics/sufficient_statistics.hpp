@@ -24,19 +24,10 @@ class SufficientStatistics {
       : summary_(columns, options) {}
 
   /// A row of `phi` is a sample, and `t` has a column for each target. `phi` may be sparse.
-  template <class Phi, class Targets>
-  void add(const Phi& phi, const Targets& t) {
-    add_block(InputArgument(phi).view(), Argument(t), {});
-  }
-
-  template <class Phi, class Targets, class Weight>
-  void add(const Phi& phi, const Targets& t, const Counts<Weight>& counts) {
-    add_block(InputArgument(phi).view(), Argument(t), detail::RowWeights<Real>(counts));
-  }
-
-  template <class Phi, class Targets, class Weight>
-  void add(const Phi& phi, const Targets& t, const Precisions<Weight>& precisions) {
-    add_block(InputArgument(phi).view(), Argument(t), detail::RowWeights<Real>(precisions));
+  /// The weights are `Counts`, `Precisions` or both.
+  template <class Phi, class Targets, class... Weights>
+  void add(const Phi& phi, const Targets& t, const Weights&... weights) {
+    add_block(InputArgument(phi).view(), Argument(t), detail::RowWeights<Real>(weights...));
   }
 
   /// One sample, as a row or a column vector.
@@ -115,6 +106,7 @@ template <class Scalar>
 void SufficientStatistics<Scalar>::add_block(const detail::InputView<Scalar>& phi,
                                              const Argument& t,
                                              const detail::RowWeights<Real>& weights) {
+  if (weights.size != detail::RowSize::none) detail::fail("statistics take no Exposure or Trials");
   const auto values = targets() == 1 ? t.as_column() : t.view();
   detail::require_target_rows("phi", phi, values);
   if (phi.is_empty()) return;

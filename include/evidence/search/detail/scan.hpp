@@ -4,17 +4,16 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <functional>
 #include <limits>
-#include <map>
 #include <utility>
 #include <vector>
 
 namespace evidence::detail {
 
 /// Narrows a bracket about its highest known point, `best`, by golden sections.
-inline void climb(const std::function<long double(double)>& height, double low, double best,
-                  double high, long double top, double tolerance) {
+template <class Height>
+void climb(const Height& height, double low, double best, double high, long double top,
+           double tolerance) {
   constexpr double golden_share = 0.3819660112501051;  // (3 - sqrt 5) / 2
   while (high - low > std::max(tolerance, 8 * std::numeric_limits<double>::epsilon())) {
     const double farther_end = high - best > best - low ? high : low;
@@ -28,23 +27,24 @@ inline void climb(const std::function<long double(double)>& height, double low, 
 }
 
 /// Scans [0, 1], then climbs the three highest of the scan's peaks.
-inline void scan_and_climb(const std::function<long double(double)>& height, int grid_points,
-                           double tolerance) {
+template <class Height>
+void scan_and_climb(const Height& height, int grid_points, double tolerance) {
   const auto last = static_cast<std::size_t>(grid_points - 1);
   const auto place = [&](std::size_t i) {
     return static_cast<double>(i) / static_cast<double>(last);
   };
   std::vector<long double> heights;
   for (std::size_t i = 0; i <= last; ++i) heights.push_back(height(place(i)));
-  std::multimap<long double, std::size_t, std::greater<>> peaks;
+  std::vector<std::size_t> peaks;
   for (std::size_t i = 0; i <= last; ++i) {
     if (i > 0 && heights[i] <= heights[i - 1]) continue;
-    if (i == last || heights[i] >= heights[i + 1]) peaks.emplace(heights[i], i);
+    if (i == last || heights[i] >= heights[i + 1]) peaks.push_back(i);
   }
-  int climbed = 0;
-  for (const auto& [top, i] : peaks) {
-    if (++climbed > 3) break;
-    climb(height, place(i == 0 ? 0 : i - 1), place(i), place(std::min(i + 1, last)), top,
+  std::stable_sort(peaks.begin(), peaks.end(),
+                   [&](auto a, auto b) { return heights[a] > heights[b]; });
+  peaks.resize(std::min<std::size_t>(peaks.size(), 3));
+  for (const std::size_t i : peaks) {
+    climb(height, place(i == 0 ? 0 : i - 1), place(i), place(std::min(i + 1, last)), heights[i],
           tolerance);
   }
 }
