@@ -205,12 +205,6 @@ FitCheck check_fit(const Fitted& model, CheckedRows rows) {
   return check;
 }
 
-EVIDENCE_ENTRY_POINT(void add_checked_rows(CheckedRows&, const View<double>&, const View<double>&,
-                                           const CheckedRows::Weights&));
-EVIDENCE_ENTRY_POINT(FitCheck check_fit(const Model<double>&, CheckedRows));
-EVIDENCE_ENTRY_POINT(FitCheck check_fit(const RelevanceModel<double>&, CheckedRows));
-EVIDENCE_ENTRY_POINT(FitCheck check_fit(const AdditiveModel<double>&, CheckedRows));
-
 }  // namespace detail
 
 /// Takes the rows of a fit, in batches of any size, and then checks a model in double against them.

@@ -2,9 +2,7 @@
 
 // The whole core library. The headers under io/ have dependencies of their own, and are opt-in.
 
-#include <evidence/additive/columns.hpp>
 #include <evidence/basis/bases.hpp>
-#include <evidence/check.hpp>
 #include <evidence/compare.hpp>
 #include <evidence/fit.hpp>
 #include <evidence/fit_additive.hpp>
