@@ -1,9 +1,8 @@
-// The listings of docs/guide.md and docs/coming-from.md.
+// The listings of guide.md, streams.md, relevance.md and coming-from.md, in docs/.
 
 #include <evidence/evidence.hpp>
 
 #include <iostream>
-#include <vector>
 
 namespace ev = evidence;
 
@@ -13,13 +12,6 @@ void in_one_call(const Eigen::MatrixXd& X, const Eigen::VectorXd& t) {
 
   const auto p = model.predict(X.topRows(3));
   std::cout << p.mean() << '\n' << p.interval(0.95).lower() << '\n';
-}
-
-void from_vectors() {
-  const std::vector<std::vector<double>> rows = {{1, 20}, {2, 10}, {3, 40}, {4, 30}, {5, 35}};
-  const std::vector<double> t = {4.1, 4.9, 10.2, 10.8, 13.6};
-  const auto model = ev::fit(rows, t);
-  std::cout << model.predict(rows).mean() << '\n' << model.predict_one(rows[0]).stddev() << '\n';
 }
 
 void with_extras(const Eigen::MatrixXd& X, const Eigen::VectorXd& t) {
@@ -32,22 +24,17 @@ void with_extras(const Eigen::MatrixXd& X, const Eigen::VectorXd& t) {
   std::cout << model;
 }
 
-void step_by_step(const Eigen::MatrixXd& X, const Eigen::VectorXd& t) {
-  ev::SufficientStatistics<double> statistics(X.cols());
-  statistics.add(X, t);
-  const ev::Spectrum<double> spectrum(statistics, ev::Intercept::flat);
-  const ev::EvidenceMaximizer<double> maximizer(spectrum);
-  for (const auto& peak : maximizer.maximize().peaks()) {
-    const ev::Posterior<double> posterior(spectrum, peak.hyperparameters());
-    std::cout << peak.log_evidence() << ": " << posterior.mean().transpose() << '\n';
-  }
+void in_batches(const Eigen::MatrixXd& X, const Eigen::VectorXd& t) {
+  const ev::RowSource<double> rows(X.cols(), [&](const auto& take) {
+    for (ev::Index i = 0; i < X.rows(); i += 10) take(X.middleRows(i, 10), t.segment(i, 10));
+  });
+  const auto model = ev::fit(rows);
+  std::cout << model;
+}
 
-  ev::EvidenceOptions book;
-  book.method = ev::Method::fixed_point;
-  book.initial_alpha = book.initial_beta = 1;
-  for (const auto& step : maximizer.maximize(book).trace()) {
-    std::cout << step.alpha() << ' ' << step.beta() << ' ' << step.gamma() << '\n';
-  }
+void with_an_alpha_each(const Eigen::MatrixXd& X, const Eigen::VectorXd& t) {
+  const auto model = ev::fit_ard(X, t);
+  std::cout << model << model.posterior().mean() << '\n';  // The unused column's weight is 0.
 }
 
 void as_scikit_learn(const Eigen::MatrixXd& X, const Eigen::VectorXd& t) {
@@ -63,8 +50,8 @@ int main() {
   const Eigen::MatrixXd X = Eigen::MatrixXd::Random(50, 3);
   const Eigen::VectorXd t = X.col(0) - 2 * X.col(2) + Eigen::VectorXd::Random(50);
   in_one_call(X, t);
-  from_vectors();
   with_extras(X, t);
-  step_by_step(X, t);
+  in_batches(X, t);
+  with_an_alpha_each(X, t);
   as_scikit_learn(X, t);
 }

@@ -10,10 +10,8 @@ int main() {
   const Eigen::ArrayXd x = Eigen::ArrayXd::LinSpaced(40, 0, 1);
   const Eigen::ArrayXd t = (6.28 * x).sin() + 0.2 * Eigen::ArrayXd::Random(40);
   const ev::GaussianBasis basis(9, {0, 1});
-
   const auto model = ev::fit(basis, x, t);
-  std::cout << model;  // alpha, beta, gamma, the log evidence, and any warnings
-  std::cout << model.predict_one(0.25).interval(0.95).upper() << '\n';
+  std::cout << model << model.predict_one(0.25).mean() << '\n';
 
   ev::SufficientStatistics<double> rows(basis.size());
   rows.add(basis.evaluate(x), t);     // the design matrix Φ

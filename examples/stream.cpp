@@ -18,6 +18,11 @@ int main() {
     return 0.5 + gain * phi(0) + 0.3 * phi(1) + 0.1 * normal(engine);
   };
 
+  const auto report = [](int step, double estimate, double surprise) {
+    if (step >= 300 && (step <= 303 || step % 100 == 0))
+      std::printf("step %3d: gain %.2f, surprise %4.1f\n", step, estimate, surprise);
+  };
+
   ev::SufficientStatistics<double> statistics(2);
   Eigen::MatrixXd block(1000, 2);
   Eigen::VectorXd currents(1000);
@@ -33,14 +38,10 @@ int main() {
   for (int step = 1; step <= 600; ++step) {
     if (step == 301) gain = 2.5;  // The motor wears.
     const double current = measure(phi);
-
     const auto expected = posterior.predict_one(phi);
     const double surprise = (current - expected.mean()) / expected.stddev();
     posterior.discount(0.98);
     posterior.update(phi, current);
-
-    if (step % 100 == 0 || (step > 300 && step <= 303)) {
-      std::printf("step %3d: gain %.2f, surprise %4.1f\n", step, posterior.mean()(0), surprise);
-    }
+    report(step, posterior.mean()(0), surprise);
   }
 }
