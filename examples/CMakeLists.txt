@@ -48,7 +48,7 @@ target_link_libraries(evidence_command_headers INTERFACE evidence_program eviden
 # The library does the arithmetic, and these files the other work for each number. The rest is much
 # of the compile time and little of the run time, so it is optimised only in a command to install.
 file(GLOB_RECURSE hot CONFIGURE_DEPENDS
-  command/table/*.cpp command/blocks.cpp command/json_numbers.cpp)
+  command/table/*.cpp command/blocks.cpp command/saved_model.cpp)
 file(GLOB rest CONFIGURE_DEPENDS command/*.cpp)
 list(REMOVE_ITEM rest ${hot})
 add_library(evidence_command_parts OBJECT EXCLUDE_FROM_ALL ${hot})
@@ -67,7 +67,6 @@ if(EVIDENCE_INSTALL_COMMAND)
 elseif(evidence_warnings)
   target_compile_options(evidence_command_rest PRIVATE -O0)
 endif()
-# In this order, the linker prefers the optimised copy of an inline function.
 add_executable(evidence_command ${on_request}
   $<TARGET_OBJECTS:evidence_command_parts> $<TARGET_OBJECTS:evidence_command_rest>)
 set_target_properties(evidence_command PROPERTIES OUTPUT_NAME evidence)

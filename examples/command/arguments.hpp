@@ -13,23 +13,10 @@ class Arguments {
   Arguments(CLI::App& app, Request& request) : app_(app), request_(request) {}
 
   void for_fit() {
-    training_data();
-    model("");
-    for (const char* once : {"--basis", "--terms", "--prior"}) {
-      app_.get_option(once)->multi_option_policy(CLI::MultiOptionPolicy::Throw);
-    }
-    app_.get_option("--terms")->excludes("--basis");
-    heading_ = "Model";
-    flag("--auto", "choose the terms and the noise: --terms auto --noise auto",
-         [](Request& r) {
-           r.terms = {"auto"};
-           r.noise = "auto";
-         })
-        ->excludes("--terms")
-        ->excludes("--noise")
-        ->excludes("--basis");
+    one_model();
     heading_ = "Output";
     json();
+    level();
     value("--save", "MODEL", "save the model, for predict",
           [](Request& r, Text path) { r.save = path; });
     value("--plot", "PICTURE", "draw the fit as .png or .svg, with gnuplot",
@@ -45,9 +32,30 @@ class Arguments {
     layout();
   }
 
+  void for_validate() {
+    one_model();
+    heading_ = "Folds";
+    value("--folds", "K", "how many (default: 5, or 1 under --last)",
+          [](Request& r, Text typed) { r.folds = whole_number("--folds", typed, 1, 1'000'000); });
+    column("--group", "keep the rows of each of its values in one fold", &Request::group);
+    value("--last", "N", "forecast the last N periods, then the N before those, and so on",
+          [](Request& r, Text typed) { r.last = whole_number("--last", typed, 1, 1'000'000'000); })
+        ->excludes("--group");
+    column("--time", "its values are the periods (default: each row is one, in order)",
+           &Request::time)
+        ->needs("--last");
+    heading_ = "Output";
+    level();
+    json();
+    layout();
+  }
+
   void for_predict() {
     saved_model();
     flag("--with-inputs", "add the inputs to each row", [](Request& r) { r.with_inputs = true; });
+    flag("--median", "add the median of a new target", [](Request& r) { r.with_median = true; });
+    flag("--band", "add the interval of the mean itself", [](Request& r) { r.with_band = true; });
+    list("--keep", "copy these columns to each row, as text", &Request::keep);
     layout();
   }
 
@@ -62,30 +70,46 @@ class Arguments {
 
  private:
   using Text = const std::string&;
-  using Take = void (*)(Request&, Text);
+  using Take = std::function<void(Request&, Text)>;
 
   void saved_model() {
     positional("MODEL", "a saved model", [](Request& r, Text path) { r.model = path; });
     columns("the model's inputs, in its order (default: by their saved names)");
     heading_ = "Output";
-    value("--level", "P", "the probability within the interval (default: 0.95)",
+    level();
+    either("--exact", "for one alpha, integrate over alpha and beta in full", "--plug-in",
+           "or take the best alpha and beta as known", request_.exact);
+  }
+
+  void level() {
+    value("--level", "P", "the probability within an interval (default: 0.95)",
           [](Request& r, Text typed) {
             r.level = positive_number("--level", typed);
             if (r.level >= 1) fail("--level must be below 1, such as 0.95, but is ", typed);
           });
-    either("--exact", "integrate over alpha and beta (default if N - gamma < 50)", "--plug-in",
-           "take the best alpha and beta as known", request_.exact);
+  }
+
+  void one_model() {
+    training_data();
+    model("");
+    for (const char* once : {"--basis", "--terms", "--prior"}) {
+      app_.get_option(once)->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+    }
+    app_.get_option("--terms")->excludes("--basis");
+    flag("--auto", "choose the terms, family, transform and noise, unless they are given",
+         [](Request& r) { r.is_auto = true; });
   }
 
   void columns(Text inputs_help) {
     positional("FILE", "a table, or - for standard input",
                [](Request& r, Text path) { r.file = path; });
     heading_ = "Columns";
-    repeated("--inputs", "A,B,...", inputs_help, [](Request& r, Text list) {
-      for (Text name : split(list, ",")) r.inputs.push_back(name);
-    });
-    value("--weights", "COLUMN", "precisions: a row's noise variance is 1 / (beta * weight)",
-          [](Request& r, Text name) { r.weights = name; });
+    list("--inputs", inputs_help, &Request::inputs);
+    column("--weights", "precisions: a row's noise variance is 1 / (beta * weight)",
+           &Request::weights);
+    column("--exposure", "for a count, the time or size over which it arose", &Request::exposure);
+    column("--trials", "for a count of successes, how many trials there were", &Request::trials)
+        ->excludes("--exposure");
     flag("--drop-missing", "leave out rows with a missing or malformed cell",
          [](Request& r) { r.table.drop_missing = true; });
   }
@@ -96,9 +120,8 @@ class Arguments {
       r.target = name;
     })->required();
     columns("what to predict it from (default: all other columns of numbers)");
-    value("--counts", "COLUMN", "how many times each row occurred", [](Request& r, Text name) {
-      r.counts = name;
-    })->excludes("--weights");
+    column("--counts", "how many times each row occurred", &Request::counts)->excludes("--weights");
+    list("--categories", "columns whose numbers or dates only name levels", &Request::categories);
   }
 
   void model(Text repeats) {
@@ -107,26 +130,22 @@ class Arguments {
              [](Request& r, Text text) { r.bases.push_back(text); });
     repeated("--terms", "TERMS", "a sum of the terms below, or auto to choose them" + repeats,
              [](Request& r, Text text) { r.terms.push_back(text); });
-    value("--noise", "NAME",
-          "what to learn of the noise: even, uneven, robust, both, auto (default: even)",
-          [](Request& r, Text typed) {
-            r.noise = one_of("--noise", typed == "automatic" ? "auto" : typed,
-                             {"even", "uneven", "robust", "both", "auto"});
-          });
+    choice("--family", "what the target is",
+           {"gaussian", "binomial", "categorical", "poisson", "negative_binomial", "auto"},
+           &Request::family);
+    choice("--transform", "the scale on which to fit it", {"none", "log", "sqrt", "auto"},
+           &Request::transform);
+    choice("--noise", "what to learn of the noise", {"even", "uneven", "robust", "both", "auto"},
+           &Request::noise);
     repeated("--range", "LOW:HIGH",
              "where to lay the basis (default: over the data); once, or for each input",
              [](Request& r, Text text) { add_ranges(text, r); });
     flag("--no-standardize", "use linear columns and a polynomial's inputs as they are",
          [](Request& r) { r.standardize = false; });
-    value("--intercept", "NAME", "the kind of intercept: flat, centered, none (default: flat)",
-          [](Request& r, Text typed) {
-            r.intercept = one_of("--intercept", typed, {"flat", "centered", "none"});
-          });
-    value("--method", "NAME",
-          "how to maximise the evidence: global, fixed_point, em, large_sample (default: global)",
-          [](Request& r, Text typed) {
-            r.method = one_of("--method", typed, {"global", "fixed_point", "em", "large_sample"});
-          });
+    choice("--intercept", "the kind of intercept", {"flat", "centered", "none"},
+           &Request::intercept);
+    choice("--method", "how to maximise the evidence",
+           {"global", "fixed_point", "em", "large_sample"}, &Request::method);
     value("--alpha", "A", "hold the weights' precision at A",
           [](Request& r, Text typed) { r.alpha = positive_number("--alpha", typed); });
     value("--beta", "B", "hold the noise's precision at B",
@@ -188,7 +207,7 @@ class Arguments {
     }
   }
 
-  CLI::Option* value(Text name, Text placeholder, Text help, Take take) {
+  CLI::Option* value(Text name, Text placeholder, Text help, const Take& take) {
     const auto take_each = [take, &request = request_](const CLI::results_t& values) {
       for (Text typed : values) take(request, typed);
       return true;
@@ -198,17 +217,36 @@ class Arguments {
         ->group(heading_);
   }
 
-  void positional(Text name, Text help, Take take) {
+  CLI::Option* column(Text name, Text help, std::optional<std::string> Request::*member) {
+    return value(name, "COLUMN", help, [member](Request& r, Text typed) { r.*member = typed; });
+  }
+
+  void list(Text name, Text help, Strings Request::*member) {
+    repeated(name, "A,B,...", help, [member](Request& r, Text typed) {
+      for (Text each : split(typed, ",")) (r.*member).push_back(each);
+    });
+  }
+
+  /// The first name is the default.
+  template <class Member>
+  void choice(Text name, Text help, const Strings& names, Member Request::*member) {
+    value(name, "NAME", concat(help, ": ", reader::list_of(names), " (default: ", names[0], ")"),
+          [=](Request& r, Text typed) {
+            r.*member = one_of(name, typed == "automatic" ? "auto" : typed, names);
+          });
+  }
+
+  void positional(Text name, Text help, const Take& take) {
     value(name, "", help, take)->group("Options")->required();
   }
 
-  CLI::Option* repeated(Text name, Text placeholder, Text help, Take take) {
+  CLI::Option* repeated(Text name, Text placeholder, Text help, const Take& take) {
     return value(name, placeholder, help, take)->take_all();
   }
 
   static std::string one_of(Text option, Text typed, const Strings& names) {
     if (std::find(names.begin(), names.end(), typed) != names.end()) return typed;
-    fail(option, " must be one of ", detail::list_of(names), ", but is ", in_quotes(typed));
+    fail(option, " must be one of ", reader::list_of(names), ", but is ", in_quotes(typed));
   }
 
   CLI::Option* flag(Text name, Text help, void (*raise)(Request&)) {

@@ -15,20 +15,16 @@ class Axis {
   Axis(std::string name, Extent extent, bool is_date)
       : name_(std::move(name)), extent_(extent), is_date_(is_date) {}
 
-  /// An axis with the levels among `values` at 0, 1, 2, ..., in the order of their names.
-  static Axis of_levels(std::string name, const Vector& values, const Coding& coding) {
-    Axis axis(std::move(name), {}, false);
-    std::map<std::pair<std::string, double>, std::string> sorted;
-    for (const double value : values) {
-      const std::string word = coding.reading == Reading::flag ? (value == 0 ? "FALSE" : "TRUE")
-                                                               : cell_text(value, coding);
-      sorted[{coding.reading == Reading::level ? word : "", value}] = word;
+  /// An axis with the levels among `values` at 0, 1, 2, ..., in their order. Missing comes last.
+  static Axis of_levels(const Vector& values, const ev::ColumnEncoder& encoder) {
+    Axis axis(encoder.input().name, {}, false);
+    for (const double value : values) axis.places_[key_of(value)] = 0;
+    for (auto& [key, place] : axis.places_) {
+      place = static_cast<double>(axis.levels_.size());
+      axis.levels_.emplace_back(std::isinf(key) ? NAN : key,
+                                std::isinf(key) ? "(missing)" : encoder.text_of(key));
     }
-    for (const auto& [key, word] : sorted) {
-      axis.places_[key.second] = static_cast<double>(axis.levels_.size());
-      axis.levels_.emplace_back(key.second, word);
-    }
-    axis.extent_ = {-0.5, static_cast<double>(sorted.size()) - 0.5};
+    axis.extent_ = {-0.5, static_cast<double>(axis.levels_.size()) - 0.5};
     return axis;
   }
 
@@ -58,7 +54,8 @@ class Axis {
   /// Where values of the input lie along the axis.
   Vector places(Vector values) const {
     for (double& value : values) {
-      if (!levels_.empty()) value = places_.at(value);
+      if (!levels_.empty())
+        value = places_.count(key_of(value)) > 0 ? places_.at(key_of(value)) : NAN;
       if (period_ > 0 && (value < 0 || value > period_))
         value -= period_ * std::floor(value / period_);
     }
@@ -78,11 +75,13 @@ class Axis {
  private:
   using Ticks = std::vector<std::pair<double, std::string>>;
 
+  static double key_of(double value) { return std::isnan(value) ? HUGE_VAL : value; }
+
   Ticks level_ticks() const {
     constexpr std::size_t most = 30;
     Ticks ticks;
     for (std::size_t i = 0; i < levels_.size() && levels_.size() <= most; ++i) {
-      ticks.emplace_back(static_cast<double>(i), detail::cut_short(levels_[i].second, 16));
+      ticks.emplace_back(static_cast<double>(i), reader::cut_short(levels_[i].second, 16));
     }
     return ticks;
   }
@@ -105,18 +104,18 @@ class Axis {
                            : step < 1  ? "%d %b %H:%M"
                                        : "%Y-%m-%d";
       for (double k = std::ceil(lower / step); k * step <= upper; ++k)
-        ticks.emplace_back(k * step, detail::date_text(k * step, format));
+        ticks.emplace_back(k * step, reader::formatted_date(k * step, format));
       return ticks;
     }
     const int step = step_for(span / 30.4, {1, 2, 3, 6, 12, 24, 60, 120, 240, 600, 1200, 6000});
-    const int first_year = std::stoi(detail::date_text(lower, "%Y"));
+    const int first_year = std::stoi(reader::formatted_date(lower, "%Y"));
     for (int month = 12 * first_year / step * step;; month += step) {
-      const double day = detail::day_number(month / 12, month % 12 + 1, 1).value_or(lower - 1);
+      const double day = reader::day_number(month / 12, month % 12 + 1, 1).value_or(lower - 1);
       if (day > upper) return ticks;
       if (day >= lower)
-        ticks.emplace_back(day, detail::date_text(day, step >= 12    ? "%Y"
-                                                       : period_ > 0 ? "%b"
-                                                                     : "%Y-%m"));
+        ticks.emplace_back(day, reader::formatted_date(day, step >= 12    ? "%Y"
+                                                            : period_ > 0 ? "%b"
+                                                                          : "%Y-%m"));
     }
   }
 

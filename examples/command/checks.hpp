@@ -5,113 +5,57 @@
 
 #include "command/training.hpp"
 
-#include <evidence/inspect.hpp>
-
 namespace command {
 
 /// "line 7" or "lines 7, 20, 41".
 inline std::string lines_in_words(const std::vector<std::size_t>& lines) {
   Strings numbers;
   for (const std::size_t line : lines) numbers.push_back(std::to_string(line));
-  return (lines.size() == 1 ? "line " : "lines ") + detail::list_of(numbers);
+  return (lines.size() == 1 ? "line " : "lines ") + reader::list_of(numbers);
 }
-
-/// How well each row is predicted from all the others.
-struct Accuracy {
-  double rmse;
-  double r_squared;
-  std::size_t rows;  ///< that were checked
-};
 
 class Checks {
  public:
-  Checks(const AnyModel& any, const Plan& plan, Training& training, const Request& request,
+  Checks(const AnyModel& any, const Plan& plan, const Dataset& data, const Request& request,
          Console& console)
-      : any_(any), plan_(plan), data_(training.data()), request_(request) {
-    for (const ev::Warning& warning :
-         std::visit([](const auto& model) { return ev::diagnose(model); }, any)) {
-      add(warning, data_.lines_of(warning.rows()));
-    }
-    const Rows rows = affordable_rows();
-    try {
-      check_residuals(rows, training.intercept());
-    } catch (const ev::InvalidArgument& error) {
-      console.note(concat("the residuals were not checked: ", error.what()));
-      return;
-    }
-    if (at(rows.size()) >= data_.rows()) return;
-    console.note(concat("the residual checks and the leave-one-out error are for ", rows.size(),
-                        " of the ", data_.rows(), " rows"));
+      : plan_(plan), data_(data), request_(request) {
+    const ev::FitCheck check =
+        std::visit([&](const auto& model) { return data.checker().check(model); }, any);
+    for (const ev::Warning& warning : check.warnings) add(warning);
+    for (const std::string& note : check.notes) console.note(note);
+    error = check.error;
   }
 
-  const Strings& warnings() const { return warnings_; }
-  const std::optional<Accuracy>& accuracy() const { return accuracy_; }
+  Strings warnings;
+  std::optional<ev::LeaveOneOutError> error;
 
  private:
-  /// Leaving a row out costs as much as predicting it.
-  Rows affordable_rows() const {
-    constexpr double most_work = 1e10;  // multiply-adds, or about a second
-    const auto columns = static_cast<double>(size_of(any_).columns);
-    const double each = columns * std::min(columns, static_cast<double>(data_.rows()));
-    const auto most = static_cast<Index>(std::max(100.0, most_work / each));
-    if (data_.is_in_memory() && data_.head().size() <= most) return data_.head();
-    return data_.runs().middle(0, std::min(most, data_.runs().size()));
-  }
-
-  void check_residuals(const Rows& rows, ev::Intercept intercept) {
-    const ev::LeaveOneOut<double> checked =
-        std::visit([&](const auto& model) { return leave_out(model, rows, intercept); }, any_);
-    const double unexplained = checked.rms_error() / data_.overview().target_deviation();
-    accuracy_ = Accuracy{checked.rms_error(), 1 - unexplained * unexplained,
-                         std::min(at(rows.size()), data_.rows())};
-    for (const ev::Warning& warning : ev::diagnose(checked)) {
-      std::vector<std::size_t> lines;
-      for (const Index row : warning.rows()) lines.push_back(rows.line(row));
-      add(warning, lines);
-    }
-  }
-
-  template <class Fitted>
-  ev::LeaveOneOut<double> leave_out(const Fitted& model, const Rows& rows,
-                                    ev::Intercept intercept) const {
-    if constexpr (std::is_same_v<Fitted, AdditiveModel>) {
-      return ev::detail::leave_some_out(model, rows.inputs(), rows.targets(), rows.weights());
-    } else {
-      if constexpr (std::is_same_v<Fitted, Model>) {
-        if (at(rows.size()) >= data_.rows()) {
-          return ev::detail::leave_one_out<double>(model.posterior(), &model.basis(), rows.inputs(),
-                                                   rows.targets(), rows.weights());
-        }
-      }
-      if (std::isinf(model.beta())) throw ev::InvalidArgument("the fit has no noise");
-      return ev::detail::leave_some_out(ev::detail::function_of(ev::detail::Access{}, model),
-                                        rows.inputs(), rows.targets(), rows.weights(), intercept,
-                                        data_.overview().total_weight());
-    }
-  }
-
-  void add(const ev::Warning& warning, const std::vector<std::size_t>& lines) {
+  void add(const ev::Warning& warning) {
     Strings names;
     if (warning.input()) names.push_back(in_quotes(data_.inputs().at(at(*warning.input()))));
     for (const Index j : plan_.is_additive ? std::vector<Index>{} : warning.columns()) {
       names.push_back(in_quotes(plan_.design->names.at(at(j))));
     }
+    const std::vector<std::size_t> lines = data_.lines_of(warning.rows());
     const std::string finding = !lines.empty()   ? warning.finding(lines_in_words(lines))
-                                : !names.empty() ? warning.finding(detail::list_of(names))
+                                : !names.empty() ? warning.finding(reader::list_of(names))
                                                  : warning.finding();
     const std::string advice = advice_for(warning);
-    add_once(advice.empty() ? finding : finding + ' ' + advice, warnings_);
+    add_once(advice.empty() ? finding : finding + ' ' + advice, warnings);
+  }
+
+  /// Beside an option that needs terms, those that must then go.
+  std::string barred() const {
+    const bool is_barred = plan_.is_ard || request_.alpha || request_.beta ||
+                           request_.intercept != "flat" || request_.method != "global";
+    return is_barred ? " (without --prior ard, --alpha, --beta, --intercept or --method)" : "";
   }
 
   /// The option that adds this to what is learnt of the noise, or nothing if it is learnt already.
   std::string noise_option(const std::string& kind) const {
-    const std::string& asked = request_.noise;
+    const std::string asked = request_.noise.value_or(request_.is_auto ? "auto" : "even");
     if (asked == kind || asked == "both" || asked == "auto") return "";
-    const bool is_barred = plan_.is_ard || request_.alpha || request_.beta ||
-                           request_.intercept != "flat" || request_.method != "global";
-    return concat(
-        "--noise ", asked == "even" ? kind : "both",
-        is_barred ? " (without --prior ard, --alpha, --beta, --intercept or --method)" : "");
+    return concat("--noise ", asked == "even" ? kind : "both", barred());
   }
 
   std::string advice_for(const ev::Warning& warning) const {
@@ -126,7 +70,7 @@ class Checks {
       case Kind::no_noise:
         return "If the targets are noisy, check that no input contains them, and use fewer columns "
                "or more rows" +
-               or_give(plan_.is_additive ? "" : "--beta with a known value");
+               or_give("--beta with a known value");
       case Kind::interpolation:
         return "Use fewer columns" +
                or_give(plan_.is_ard ? concat("--threshold ", request_.threshold.value_or(0) + 3)
@@ -156,17 +100,16 @@ class Checks {
         return "Give the rows --weights or transform the target" + or_give(noise_option("uneven"));
       case Kind::wild_rows:
         return "Check them" + or_give(noise_option("robust"));
+      case Kind::binary_target:
+        return "For probabilities, give --family binomial" + barred() + '.';
       default:
         return warning.advice();
     }
   }
 
-  const AnyModel& any_;
   const Plan& plan_;
-  Dataset& data_;
+  const Dataset& data_;
   const Request& request_;
-  Strings warnings_;
-  std::optional<Accuracy> accuracy_;
 };
 
 }  // namespace command

@@ -25,7 +25,7 @@ class DesignBuilder {
  public:
   using Inputs = std::vector<Index>;
 
-  DesignBuilder(const Formula& formula, const Request& request, Dataset& data)
+  DesignBuilder(const Formula& formula, const Request& request, const Dataset& data)
       : formula_(formula), request_(request), data_(data) {}
 
   Design build() {
@@ -35,26 +35,16 @@ class DesignBuilder {
             std::move(names_), std::move(standardized_), std::move(scaling_)};
   }
 
-  /// Refuses what can be refused without reading more rows.
+  /// Refuses what can be refused without reading the rows.
   void check() const {
     naming("--basis", formula_.text, [&] {
       double size = 0;
-      for (const Part& part : formula_.parts) {
-        size += functions_in(part);
-        if (needs_range(part) && request_.ranges.empty() && !data_.allows_two_passes()) {
-          fail("the input is too long to keep and cannot be read twice, so give --range LOW:HIGH");
-        }
-      }
+      for (const Part& part : formula_.parts) size += functions_in(part);
       if (size > max_functions) {
         fail("a basis may have at most ", max_functions, " functions, but with ",
              count_of(data_.inputs().size(), "input"), " this has more (see --inputs)");
       }
     });
-  }
-
-  bool needs_range(const Part& part) const {
-    if (part.family == Family::polynomial) return request_.standardize;
-    return part.family != Family::linear && part.family != Family::fourier;
   }
 
   Inputs inputs_of(const Part& part) const {
@@ -63,7 +53,7 @@ class DesignBuilder {
     for (const std::string& name : part.inputs) {
       const auto found = std::find(all.begin(), all.end(), name);
       if (found == all.end()) fail(in_quotes(name), " is not among the inputs (see --inputs)");
-      if (data_.codings()[at(found - all.begin())].reading >= Reading::date)
+      if (data_.encoder(at(found - all.begin())).input().kind != ev::InputKind::number)
         fail(in_quotes(name), " needs --terms");
       inputs.push_back(found - all.begin());
     }
@@ -88,14 +78,14 @@ class DesignBuilder {
     return count;
   }
 
-  Range range_of(Index input) {
+  Range range_of(Index input) const {
     const std::vector<Extent>& ranges = request_.ranges.empty() ? data_.extents() : request_.ranges;
     const auto [lower, upper] = ranges[ranges.size() == 1 ? 0 : at(input)];
     const double margin = lower < upper ? 0 : std::max(1.0, std::abs(lower));
     return {lower - margin, upper + margin};
   }
 
-  std::vector<Range> ranges_of(const Inputs& inputs) {
+  std::vector<Range> ranges_of(const Inputs& inputs) const {
     std::vector<Range> ranges;
     for (const Index input : inputs) ranges.push_back(range_of(input));
     return ranges;
@@ -202,7 +192,7 @@ class DesignBuilder {
 
   const Formula& formula_;
   const Request& request_;
-  Dataset& data_;
+  const Dataset& data_;
   std::vector<Basis> bases_;
   Strings names_;
   std::vector<bool> standardized_;

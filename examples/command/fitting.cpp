@@ -29,35 +29,20 @@ void check_output(const char* option, const fs::path& path, const Request& reque
   }
 }
 
-/// Refuses options that the models asked for would ignore.
-void check_models(const Request& request) {
-  const bool has_ard = std::count(request.priors.begin(), request.priors.end(), "ard") > 0;
-  if (has_ard && (request.alpha || request.method != "global")) {
-    fail("--prior ard has a search of its own, and takes no --alpha or --method");
+SavedColumns columns_of(const Dataset& data, const Request& request) {
+  SavedColumns columns{{}, data.target()};
+  for (std::size_t j = 0; j < data.inputs().size(); ++j) {
+    ev::Input& input = columns.inputs.emplace_back(ev::Input{data.inputs()[j]});
+    input.lowest = data.extents()[j].lower;
+    input.highest = data.extents()[j].upper;
+    input.unit = data.encoder(j).input().unit;
   }
-  if (request.threshold && !has_ard) fail("--threshold needs --prior ard");
-  const bool has_only_terms = !request.terms.empty() && request.bases.empty();
-  const auto refuse_if = [&](bool is_barred, const char* option) {
-    if (is_barred)
-      fail(has_only_terms || request.noise == "even" ? "--terms" : "--noise", " takes no ", option);
-  };
-  refuse_if(has_only_terms && has_ard, "--prior ard: each term has a prior of its own");
-  refuse_if(has_only_terms && !request.ranges.empty(), "--range");
-  refuse_if(has_only_terms && !request.standardize, "--no-standardize");
-  if (request.terms.empty() && request.noise == "even") return;
-  refuse_if(has_ard && request.noise != "even", "--prior ard");
-  refuse_if(request.alpha.has_value(), "--alpha");
-  refuse_if(request.beta.has_value(), "--beta");
-  refuse_if(request.method != "global", "--method");
-  refuse_if(request.intercept != "flat", "--intercept but flat");
-}
-
-SavedColumns columns_of(Dataset& data, const Request& request) {
-  SavedColumns columns{data.target(), data.inputs(), data.extents()};
-  for (std::size_t j = 0; j < data.inputs().size(); ++j)
-    columns.signs.push_back(data.column(j).sign);
-  if (request.weights) columns.precisions = data.weights();
-  columns.typical_precision = data.typical_precision();
+  if (request.weights) {
+    columns.precisions = data.column(*data.shape().weight()).name;
+    columns.typical_precision = data.checker().typical_precision();
+  }
+  if (request.exposure) columns.exposure = data.column(data.shape().size()).name;
+  if (request.trials) columns.trials = data.column(data.shape().size()).name;
   columns.date_format = request.table.date_format;
   return columns;
 }
@@ -76,27 +61,20 @@ void check_outputs(const Request& request) {
 }  // namespace
 
 void run_fit(const Request& request) {
-  check_models(request);
   check_outputs(request);
   Console console;
   Training training(request, console);
   Dataset& data = training.data();
   const Plan& plan = training.plans()[0];
-  const AnyModel model = training.fit(plan);
-  const auto* additive = std::get_if<AdditiveModel>(&model);
-  const auto discounted =
-      data.lines_of(additive ? additive->discounted_rows() : std::vector<Index>{});
+  const SavedModel saved{training.fit(plan), columns_of(data, request)};
   // Files come first: a reader such as `head` may close standard output, which ends the program.
   const bool is_whole = !StopRequest::is_made();
-  if (request.save && is_whole) save_model(model, columns_of(data, request), *request.save);
+  if (request.save && is_whole) save_model(saved, *request.save);
   const bool lacks_picture = request.plot && is_whole &&
-                             !draw_fit(model, plan.design ? plan.formula : "all terms", data,
-                                       discounted, *request.plot, console);
-  const Checks checks(model, plan, training, request, console);
-  const Report report(model, plan, data, request, checks.accuracy(), discounted);
-  if (!request.json) print(report.text());
-  for (const std::string& warning : checks.warnings()) console.warn(warning);
-  if (request.json) print_json(report.json(), console);
+                             !draw_fit(saved.model, plan.design ? plan.formula : "all terms", data,
+                                       *request.plot, console);
+  const Checks checks(saved.model, plan, data, request, console);
+  FitReport(saved.model, plan, data, request, checks).print(request.json, console, checks.warnings);
   if (!is_whole)
     throw Interrupted(
         "stopped by Ctrl-C: the report is of the fit so far, and no file was written");
@@ -107,16 +85,13 @@ void run_compare(const Request& request) {
   if (request.bases.empty() && request.terms.empty() && request.priors.size() < 2) {
     fail("compare needs the models to rank: give --basis or --terms for each (see --help)");
   }
-  check_models(request);
   Console console;
   Training training(request, console);
   const Ranking ranking(training, request, console);
-  Facts facts;
-  Json json;
-  describe_data(training.data(), request, facts, json);
-  const std::string table = ranking.describe(facts, json);
-  if (request.json) return print_json(std::move(json), console);
-  print(facts.text() + table);
+  Report report;
+  describe_data(training.data(), request, report);
+  ranking.describe(report);
+  report.print(request.json, console);
 }
 
 }  // namespace command

@@ -24,13 +24,16 @@ struct Formula {
   std::string text;
   std::vector<Part> parts;
 
-  std::size_t count(Family family) const {
-    const auto matches = [family](const Part& part) { return part.family == family; };
-    return static_cast<std::size_t>(std::count_if(parts.begin(), parts.end(), matches));
+  bool needs_range(bool standardizes) const {
+    return std::any_of(parts.begin(), parts.end(), [=](const Part& part) {
+      return part.family == Family::polynomial
+                 ? standardizes
+                 : part.family != Family::linear && part.family != Family::fourier;
+    });
   }
 };
 
-namespace detail {
+namespace reader {
 
 struct FamilySyntax {
   Family family;
@@ -96,7 +99,7 @@ inline Part parse_part(const std::string& text) {
   return part;
 }
 
-}  // namespace detail
+}  // namespace reader
 
 /// The result of `action`, whose errors are made to name an option and its value.
 template <class Action>
@@ -113,7 +116,7 @@ auto naming(const char* option, const std::string& text, const Action& action) {
 inline Formula parse_formula(const std::string& text) {
   Strings texts;
   for (const std::string& piece : split(text, "+")) {
-    if (!texts.empty() && detail::is_digit(piece[0]) && detail::contains(texts.back(), '=')) {
+    if (!texts.empty() && reader::is_digit(piece[0]) && reader::contains(texts.back(), '=')) {
       texts.back() += '+' + piece;  // as in period=1e+3
     } else {
       texts.push_back(piece);
@@ -121,7 +124,7 @@ inline Formula parse_formula(const std::string& text) {
   }
   Formula formula{text, {}};
   for (const std::string& piece : texts) {
-    formula.parts.push_back(naming("--basis", text, [&] { return detail::parse_part(piece); }));
+    formula.parts.push_back(naming("--basis", text, [&] { return reader::parse_part(piece); }));
   }
   return formula;
 }

@@ -9,6 +9,7 @@ inline constexpr const char* fit_examples = R"(Examples:
   evidence fit wine.csv --target quality --save wine.json
   evidence fit cars.csv --target mpg --auto --plot effects.png
   evidence fit trial.csv --target y --terms 'smooth(dose) + factor(site)' --noise robust
+  evidence fit cover.csv --target claims --family poisson --exposure years --terms auto
   evidence fit curve.txt --target 2 --basis gaussian:20 --plot curve.png
   evidence fit co2.csv --target ppm --inputs year --basis legendre:2+fourier:2,period=1
   zcat big.csv.gz | evidence fit - --target y --prior ard --json
@@ -21,6 +22,12 @@ inline constexpr const char* predict_examples = R"(Examples:
 
 inline constexpr const char* score_examples = R"(Example:
   evidence score wine.json held_out.csv --json
+)";
+
+inline constexpr const char* validate_examples = R"(Examples:
+  evidence validate cars.csv --target mpg --auto
+  evidence validate trial.csv --target y --auto --group patient
+  evidence validate sales.csv --target units --auto --last 28 --time date --folds 3
 )";
 
 inline constexpr const char* compare_examples = R"(Examples:
@@ -57,6 +64,7 @@ inline constexpr const char* overview = R"(Examples:
   evidence fit cars.csv --target mpg --auto --plot effects.png
   evidence predict wine.json new.csv > predictions.csv
   evidence score wine.json held_out.csv
+  evidence validate cars.csv --target mpg --auto
   evidence compare curve.txt --target 2 --basis polynomial:3 --basis gaussian:9
 
 For a command's options, run it with --help.

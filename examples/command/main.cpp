@@ -18,18 +18,22 @@ int run(int argc, char** argv) {
   CLI::App* predict = app.add_subcommand("predict", "Write a saved model's predictions as CSV");
   CLI::App* score = app.add_subcommand("score", "Measure a saved model on rows that have targets");
   CLI::App* compare = app.add_subcommand("compare", "Rank bases or terms by their evidence");
+  CLI::App* validate =
+      app.add_subcommand("validate", "Refit on folds, and score the rows left out");
   const CLI::Option* version = app.add_flag("--version", "Print the version and exit");
   command::Arguments(*score, request).for_score();
   command::Arguments(*fit, request).for_fit();
   command::Arguments(*predict, request).for_predict();
   command::Arguments(*compare, request).for_compare();
+  command::Arguments(*validate, request).for_validate();
   const auto help = [&] {
     using namespace command::help;
-    const std::string more = fit->parsed()       ? std::string(models) + fit_examples
-                             : compare->parsed() ? std::string(models) + compare_examples
-                             : predict->parsed() ? predict_examples
-                             : score->parsed()   ? score_examples
-                                                 : overview;
+    const std::string more = fit->parsed()        ? std::string(models) + fit_examples
+                             : compare->parsed()  ? std::string(models) + compare_examples
+                             : validate->parsed() ? std::string(models) + validate_examples
+                             : predict->parsed()  ? predict_examples
+                             : score->parsed()    ? score_examples
+                                                  : overview;
     const std::string options = app.help();
     return options.substr(0, options.find_last_not_of(" \n") + 1) + "\n\n" + more;
   };
@@ -42,6 +46,8 @@ int run(int argc, char** argv) {
     command::fail(error.what(), " (see --help)");
   }
 
+  request.validates = validate->parsed();
+  if (request.is_auto && request.terms.empty() && request.bases.empty()) request.terms = {"auto"};
   if (version->count() > 0) {
     std::cout << "evidence " EVIDENCE_VERSION_STRING "\n";
   } else if (score->parsed()) {
@@ -50,6 +56,8 @@ int run(int argc, char** argv) {
     command::run_fit(request);
   } else if (predict->parsed()) {
     command::run_predict(request);
+  } else if (validate->parsed()) {
+    command::run_validate(request);
   } else if (compare->parsed()) {
     command::run_compare(request);
   } else {

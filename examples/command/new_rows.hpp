@@ -1,55 +1,70 @@
 #pragma once
 
 #include "command/console.hpp"
-#include "command/request.hpp"
 #include "command/saved_model.hpp"
 
-#include <numeric>
+#include <evidence/additive/columns.hpp>
+#include <evidence/inspect.hpp>
 
 namespace command {
 
-/// Streams a table through a saved model. A row of its blocks is the inputs that the model uses,
-/// then the target if that is wanted, then any weights.
+/// Calls `use` with the prediction at x, for rows of that shape.
+template <class Use>
+void with_prediction(const AnyModel& any, const Matrix& x, const Rows& rows, const RowShape& shape,
+                     std::optional<bool> exact, const Use& use) {
+  const auto predict = [&](const auto&... precisions) {
+    if (!exact)
+      return use(
+          std::visit([&](const auto& model) { return model.predict(x, precisions...); }, any));
+    const auto& model = std::get<Model>(any);
+    if (*exact) return use(model.predict_exact(x, precisions...));
+    use(model.posterior().predict(model.basis().evaluate(x), precisions...));
+  };
+  if (shape.has_precisions) return predict(ev::Precisions(rows.columns(*shape.weight())));
+  predict();
+}
+
+inline Vector means_of(const AnyModel& any, const Rows& rows, const RowShape& /*shape*/) {
+  return std::visit([&](const auto& model) { return model.predict_mean(rows.inputs()); }, any);
+}
+
+/// Streams a table's rows as a saved model takes them.
 class NewRows {
  public:
-  NewRows(const Request& request, bool has_targets, Console& console)
+  NewRows(const SavedModel& saved, const Request& request, bool has_targets, Console& console)
       : request_(request),
         console_(console),
-        saved_(load_model(request.model)),
-        additive_(std::get_if<AdditiveModel>(&saved_.model)),
-        described_(additive_ ? additive_->inputs() : std::vector<ev::Input>{}),
-        size_(size_of(saved_.model)),
-        used_(inputs_to_read()),
-        exact_(request.exact.value_or(needs_exact(saved_.model))),
+        saved_(saved),
+        encoders_(encoders_of_inputs()),
         target_(has_targets ? std::optional(target_name()) : std::nullopt),
         table_(request.file, table_options()) {
-    if (exact_ && !std::holds_alternative<Model>(saved_.model)) {
-      fail("--exact needs a model with one alpha, but this has several");
-    }
-    find_weights();
-    names_ = select();
-    for (std::size_t j = 0; j < used_.size(); ++j) prepare_input(j);
+    const Strings others = other_columns();
+    select(others);
+    shape_.inputs = used_.size();
+    for (std::size_t place = 0; place < used_.size(); ++place)
+      table_.codings()[place] = {encoders_[used_[place]], saved.additive() != nullptr};
+    if (target_) table_.codings()[used_.size()].takes_missing = true;
     console_.pass_on_notices(table_);
-    console_.note(concat(100 * request.level, "% intervals, ",
-                         exact_ ? "exact: alpha and beta are integrated out"
-                                : "plug-in: alpha and beta are taken as known"));
   }
 
   const Table& table() const { return table_; }
-  const Strings& names() const { return names_; }
-  std::size_t inputs() const { return used_.size(); }
+  const RowShape& shape() const { return shape_; }
 
-  /// Calls use(block, prediction) for each block of rows.
-  template <class Use>
-  void predict(const char* activity, const Use& use) {
-    for (Block block; table_.read(block);) {
-      if (weights_) check_weights(table_, block, names_.back(), false);
-      outside_.add(block, extents_);
-      // The design matrix of a piece takes about 16 MiB.
-      const std::size_t step = std::max<std::size_t>(16, 2 * mebibyte / at(size_.columns));
-      for (std::size_t first = 0; first < block.rows(); first += step) {
-        predict_piece(piece_of(block, first, std::min(step, block.rows() - first)), use);
-        console_.progress(activity, table_);
+  /// Calls use(block, x) for each block of rows, where x has all the model's inputs.
+  void read(const char* activity, const std::function<void(const Block&, const Matrix&)>& use) {
+    bool has_warned = false;
+    for (Block block; table_.read(block); console_.progress(activity, table_)) {
+      if (shape_.weight()) check_weights(table_, block, *shape_.weight(), false);
+      const Rows rows(block, shape_);
+      Matrix x = Matrix::Zero(rows.size(), saved_.input_size());
+      for (std::size_t j = 0; j < used_.size(); ++j)
+        x.col(static_cast<Index>(used_[j])) = rows.columns(j);
+      try {
+        use(block, x);
+        if (!has_warned) has_warned = warn_of_constants(x);
+      } catch (const ev::InvalidArgument& error) {
+        fail(table_.name(), ": ",
+             with_lines(error.what(), [&](std::size_t row) { return block.lines.at(row); }));
       }
     }
     console_.clear_progress();
@@ -58,100 +73,100 @@ class NewRows {
   }
 
  private:
-  static Block piece_of(const Block& block, std::size_t first, std::size_t rows) {
-    const std::size_t* lines = &block.lines[first];
-    return {{block.row(first), block.row(first) + rows * block.width},
-            {lines, lines + rows},
-            block.width};
-  }
-
-  /// --inputs may name all the model's inputs, even those that its terms do not use.
-  std::vector<Index> inputs_to_read() const {
-    if (request_.inputs.size() != at(size_.inputs)) return used_inputs(saved_.model);
-    std::vector<Index> all(at(size_.inputs));
-    std::iota(all.begin(), all.end(), 0);
-    return all;
+  std::vector<ev::ColumnEncoder> encoders_of_inputs() const {
+    std::vector<ev::ColumnEncoder> encoders;
+    if (saved_.additive()) encoders = ev::encoders_of(*saved_.additive());
+    encoders.resize(at(saved_.input_size()), ev::ColumnEncoder({""}, {true}));
+    // Only an additive model of format version 2 knows its inputs' ranges and units by itself.
+    for (std::size_t j = 0; j < saved_.columns.inputs.size(); ++j) {
+      if (encoders[j].input().rows > 0) continue;
+      ev::Input input = saved_.columns.inputs[j];
+      input.kind = encoders[j].input().kind;
+      input.levels = encoders[j].input().levels;
+      encoders[j] = ev::ColumnEncoder(input, encoders[j].encoding());
+    }
+    return encoders;
   }
 
   std::string target_name() const {
-    const std::string& name = request_.target.empty() ? saved_.columns.target : request_.target;
-    if (name.empty()) fail("the model has no name for its target: give --target");
-    return name;
-  }
-
-  /// Empty if the model has no names.
-  Strings saved_names() const {
-    Strings names;
-    for (const Index input : saved_.columns.inputs.empty() ? std::vector<Index>{} : used_) {
-      names.push_back(saved_.columns.inputs[at(input)]);
-    }
-    return names;
-  }
-
-  Reading reading_of(Index input) const {
-    if (additive_ == nullptr) return Reading::number;
-    const ev::Input& described = described_[at(input)];
-    if (described.kind == ev::InputKind::date) return Reading::date;
-    const Strings& levels = described.levels;
-    const bool is_flag = levels.size() == 2 && detail::is_one_of(levels[0], {"false"}) &&
-                         detail::is_one_of(levels[1], {"true"});
-    return levels.empty() ? Reading::number : is_flag ? Reading::flag : Reading::level;
+    if (!request_.target.empty()) return request_.target;
+    if (!saved_.columns.target) fail("the model has no name for its target: give --target");
+    return *saved_.columns.target;
   }
 
   TableOptions table_options() const {
     TableOptions options = request_.table;
     if (!options.date_format) options.date_format = saved_.columns.date_format;
-    options.wanted = request_.inputs.empty() ? saved_names() : request_.inputs;
+    options.wanted = request_.inputs;
+    for (const ev::ColumnEncoder& encoder : encoders_) {
+      const bool is_named = encoder.is_read() && !encoder.input().name.empty();
+      if (is_named && request_.inputs.empty()) options.wanted.push_back(encoder.input().name);
+    }
     if (target_) options.wanted.push_back(*target_);
     options.needs_every_row = !target_;
-    options.wants_only_text =
-        !target_ && std::none_of(used_.begin(), used_.end(), [this](Index input) {
-          return reading_of(input) == Reading::number;
-        });
+    options.takes_text = saved_.additive() != nullptr;
     return options;
   }
 
-  /// Scoring uses the fit's column of weights, if the table has it too.
-  void find_weights() {
-    weights_ = request_.weights;
-    const std::optional<std::string>& saved = saved_.columns.precisions;
-    if (weights_ || !saved) return;
-    const auto is_saved = [&](const Column& column) { return column.name == *saved; };
-    if (target_ && std::any_of(table_.columns().begin(), table_.columns().end(), is_saved)) {
-      weights_ = saved;
-      return console_.note("took the weights from " + in_quotes(*saved) + ", as the fit did");
-    }
-    const std::optional<double> typical = saved_.columns.typical_precision;
-    console_.note(
-        "the model was fitted with --weights; without it here, each row has a weight of 1" +
-        (typical ? concat(", where the median was ", *typical) : ""));
+  bool has_column(const std::string& name) const {
+    return std::any_of(table_.columns().begin(), table_.columns().end(),
+                       [&](const Column& column) { return column.name == name; });
   }
 
-  Strings select() {
+  /// Those after the inputs. Scoring uses the fit's weights and trials, and exposures are always
+  /// needed.
+  Strings other_columns() {
+    const SavedColumns& fitted = saved_.columns;
+    std::optional<std::string> weights = request_.weights;
+    if (!weights && fitted.precisions && target_ && has_column(*fitted.precisions)) {
+      weights = fitted.precisions;
+      console_.note("took the weights from " + in_quotes(*weights) + ", as the fit did");
+    } else if (!weights && fitted.precisions) {
+      console_.note(
+          "the model was fitted with --weights; without it here, each row is a typical one");
+    }
+    const auto exposure = request_.exposure ? request_.exposure : fitted.exposure;
+    const auto trials = request_.trials || !target_ ? request_.trials : fitted.trials;
+    shape_ = {0,
+              target_.has_value(),
+              false,
+              weights.has_value(),
+              exposure.has_value(),
+              trials.has_value()};
     Strings others;
-    for (const auto& name : {target_, weights_}) {
+    for (const auto& name : {target_, weights, exposure, trials}) {
       if (name) others.push_back(*name);
     }
-    Strings typed = request_.inputs;
-    if (typed.empty() && has_names()) return table_.select_saved(saved_names(), others);
-    if (typed.empty()) {
-      typed = columns_of_numbers(others);
-    } else if (typed.size() != inputs()) {
-      fail("the model has ", count_of(inputs(), "input"), ", but --inputs gives ", typed.size());
-    }
-    typed.insert(typed.end(), others.begin(), others.end());
-    return table_.select_saved({}, typed);
+    return others;
   }
 
-  /// The library calls unnamed inputs x0, x1, ..., which count only if the table has them.
-  bool has_names() {
-    const Strings& names = saved_.columns.inputs;
-    if (names.empty() || names[0] != "x0" || !saved_.columns.extents.empty()) return !names.empty();
-    const auto is_first = [&](const Column& column) { return column.name == names[at(used_[0])]; };
-    if (std::any_of(table_.columns().begin(), table_.columns().end(), is_first)) return true;
-    used_.resize(names.size());
-    std::iota(used_.begin(), used_.end(), 0);
-    return false;
+  void select(const Strings& others) {
+    Strings names;
+    for (std::size_t j = 0; j < encoders_.size(); ++j) {
+      if (!encoders_[j].is_read()) continue;
+      used_.push_back(j);
+      names.push_back(encoders_[j].input().name);
+    }
+    // The library calls unnamed inputs x0, x1, ..., which count only if the table has them.
+    const std::string& first = encoders_[0].input().name;
+    const bool has_names =
+        !saved_.columns.inputs.empty() ||
+        (!first.empty() && (first != "x0" || (!names.empty() && has_column(names[0]))));
+    Strings typed =
+        request_.inputs.empty() && !has_names ? columns_of_numbers(others) : request_.inputs;
+    if (typed.size() == encoders_.size() ||
+        (typed.empty() && used_.empty())) {  // even those that no term reads
+      used_.resize(typed.size());
+      std::iota(used_.begin(), used_.end(), 0);
+    }
+    if (!typed.empty() && typed.size() != used_.size())
+      fail("the model has ", count_of(used_.size(), "input"), ", but --inputs gives ",
+           typed.size());
+    if (!typed.empty()) names.clear();
+    typed.insert(typed.end(), others.begin(), others.end());
+    // A model that reads no column still predicts once for each row.
+    const bool has_none = names.empty() && typed.empty() && request_.keep.empty();
+    table_.select_saved(names, typed, has_none ? Strings{"1"} : request_.keep);
   }
 
   Strings columns_of_numbers(Strings others) {
@@ -161,8 +176,8 @@ class NewRows {
       const bool is_other = std::count(others.begin(), others.end(), column.name) > 0;
       if (column.kind == ColumnKind::numbers && !is_other) names.push_back(column.name);
     }
-    if (names.size() != inputs()) {
-      fail("the model has ", count_of(inputs(), "input"), " and no names for them, but ",
+    if (names.size() != encoders_.size()) {
+      fail("the model has ", count_of(encoders_.size(), "input"), " and no names for them, but ",
            table_.name(), " has ", count_of(names.size(), "column"),
            " of numbers: choose with --inputs");
     }
@@ -170,106 +185,40 @@ class NewRows {
     return names;
   }
 
-  void prepare_input(std::size_t place) {
-    const std::size_t input = at(used_[place]);
-    Coding& coding = table_.codings()[place];
-    if (const Reading reading = reading_of(used_[place]); reading != Reading::number)
-      coding.reading = reading;
-    if (coding.reading == Reading::level) {
-      for (const std::string& level : described_[input].levels) coding.levels.code_of(level);
-    }
-    if (saved_.columns.extents.empty()) return;
-    extents_.push_back(is_factor(used_[place]) ? Extent{-HUGE_VAL, HUGE_VAL}
-                                               : saved_.columns.extents[input]);
-    const std::string& sign = table_.selected(place).sign;
-    const std::string& fitted = saved_.columns.signs[input];
-    if (sign == fitted) return;
-    console_.warn(concat(in_quotes(names_[place]), " has ", sign.empty() ? "no sign" : sign,
-                         " here, but had ", fitted.empty() ? "none" : fitted,
-                         " in the fit: check its units"));
-  }
-
-  bool is_factor(Index input) const {
-    if (additive_ == nullptr) return false;
-    for (const auto& term : additive_->terms()) {
-      for (const ev::detail::Margin& margin : ev::detail::Access::state(term.term)) {
-        if (margin.kind == ev::TermKind::factor && margin.inputs[0] == input) return true;
-      }
-    }
-    return false;
-  }
-
-  template <class Use>
-  void predict_piece(const Block& block, const Use& use) {
-    const Rows rows(block, block.width,
-                    weights_ ? RowWeights::Kind::precisions : RowWeights::Kind::none);
-    Matrix x = Matrix::Zero(rows.size(), size_.inputs);
-    for (std::size_t j = 0; j < inputs(); ++j) {
-      rows.inputs().column(static_cast<Index>(j)).copy_to(&x(0, used_[j]), rows.size());
-    }
-    const Vector precisions = weights_ ? rows.weights().values : Vector::Ones(rows.size());
-    try {
-      with_prediction(saved_.model, x, precisions, exact_,
-                      [&](const auto& prediction) { use(block, prediction); });
-    } catch (const ev::InvalidArgument& error) {
-      fail(table_.name(), ": in the rows from line ", block.lines[0], ": ", error.what());
-    }
-    if (additive_) count_new_levels(block, x);
-  }
-
-  void count_new_levels(const Block& block, const Matrix& x) {
-    const std::vector<bool> is_new = additive_->is_new_level(x);
-    const auto first = at(std::find(is_new.begin(), is_new.end(), true) - is_new.begin());
-    if (new_levels_ == 0 && first < is_new.size()) {
-      Strings cells;
-      for (std::size_t j = 0; j < inputs(); ++j) {
-        if (!is_factor(used_[j])) continue;
-        cells.push_back(in_quotes(names_[j]) + " is " +
-                        in_quotes(cell_text(block.row(first)[j], table_.codings()[j])));
-      }
-      first_new_level_ = concat("on line ", block.lines[first], ", ", detail::list_of(cells));
-    }
-    new_levels_ += at(std::count(is_new.begin(), is_new.end(), true));
+  /// Returns whether there was a warning.
+  bool warn_of_constants(const Matrix& x) {
+    const auto* relevance = std::get_if<RelevanceModel>(&saved_.model);
+    if (saved_.additive()) return true;
+    const Strings warnings =
+        relevance ? ev::warnings(*relevance, x) : ev::warnings(std::get<Model>(saved_.model), x);
+    for (const std::string& warning : warnings) console_.warn(warning);
+    return !warnings.empty();
   }
 
   void report_novelties() {
-    const auto share = [this](std::size_t rows) {
-      return concat(count_of(rows, "row"), " of ", table_.rows_read());
-    };
-    if (new_levels_ > 0) {
-      console_.note(share(new_levels_) +
-                    " with a new level, which gets the average effect and a wider interval: " +
-                    first_new_level_);
+    constexpr std::size_t most_ranges = 5;
+    std::size_t ranges = 0;
+    for (std::size_t place = 0; place < used_.size(); ++place) {
+      const ev::ColumnEncoder& encoder = table_.codings()[place].encoder;
+      for (const std::string& warning : encoder.warnings()) console_.warn(warning);
+      const auto outside = encoder.range_warning();
+      if (!outside || ++ranges > most_ranges) continue;
+      // The variance of terms keeps growing beyond the data, which is what a forecast needs.
+      if (saved_.additive()) console_.note(*outside);
+      if (!saved_.additive()) console_.warn(*outside + ". The intervals there may be too narrow");
     }
-    if (outside_.rows == 0) return;
-    const std::size_t place = outside_.first_place;
-    const auto text = [&](double value) { return cell_text(value, table_.codings()[place]); };
-    const std::string first =
-        concat("on line ", outside_.first_line, ", ", in_quotes(names_[place]), " is ",
-               text(outside_.first_value), ", beyond [", text(extents_[place].lower), ", ",
-               text(extents_[place].upper), "]");
-    const std::string rows = share(outside_.rows) + " outside the fitted range, where ";
-    // The variance of terms keeps growing beyond the data, which is what a forecast needs.
-    if (additive_) return console_.note(rows + "the prediction rests on the prior: " + first);
-    console_.warn(rows + "the intervals may be too narrow: " + first);
+    if (ranges > most_ranges)
+      console_.note(concat("so are rows of ", count_of(ranges - most_ranges, "more column")));
   }
 
   const Request& request_;
   Console& console_;
-  SavedModel saved_;
-  const AdditiveModel* additive_;
-  std::vector<ev::Input> described_;  ///< an additive model's inputs
-  Size size_;
-  std::vector<Index> used_;  ///< the model's input at each place in a row
-  bool exact_;
+  const SavedModel& saved_;
+  std::vector<ev::ColumnEncoder> encoders_;  ///< for each of the model's inputs
   std::optional<std::string> target_;
-  std::optional<std::string> weights_;
   Table table_;
-  Strings names_;
-  std::vector<Extent> extents_;
-  Outliers outside_;
-  std::size_t new_levels_ = 0;
-  std::string first_new_level_;
+  std::vector<std::size_t> used_;  ///< the model's input at each place in a row
+  RowShape shape_;
 };
 
 }  // namespace command

@@ -1,10 +1,10 @@
 #pragma once
 
-// What the reports of all the commands share, as text and as JSON.
+// A command's result, as text and as JSON.
 
 #include "command/console.hpp"
 
-#include <evidence/search/detail/printer.hpp>
+#include <evidence/additive/tables.hpp>
 #include <nlohmann/json.hpp>
 
 namespace command {
@@ -16,45 +16,64 @@ inline Json json_number(double value) {
   return std::isinf(value) ? Json(concat(value)) : Json(value);
 }
 
-/// Prints the object with the remarks so far. Bytes of a name that are not UTF-8 become U+FFFD.
-inline void print_json(Json object, const Console& console) {
-  object["notes"] = console.notes();
-  object["warnings"] = console.warnings();
-  print(object.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
+/// Log evidences are compared by their differences, so a large one keeps its decimals.
+inline std::string decimals(double value, int places = 4) {
+  return concat(std::fixed, std::setprecision(places), value);
 }
 
-/// The labelled lines that head a report.
-class Facts {
+/// Labelled lines and then tables, or one JSON object.
+class Report {
  public:
+  Json json = Json::object();
+
   template <class... Parts>
-  void add(const std::string& label, const Parts&... parts) {
-    constexpr std::size_t label_width = 17;
-    evidence::detail::Printer(out_, label_width).line(label, printable(concat(parts...)));
+  void line(const std::string& label, const Parts&... parts) {
+    lines_ += concat(std::left, std::setw(17), label, printable(concat(parts...)), '\n');
+  }
+
+  /// A line, and a member of the JSON.
+  template <class Value>
+  void add(const std::string& label, const char* key, const Value& value,
+           const std::string& remark = "") {
+    line(label, value, remark);
+    if constexpr (std::is_floating_point_v<Value>) {
+      json[key] = json_number(value);
+    } else {
+      json[key] = value;
+    }
   }
 
   void add_rows(std::size_t rows, std::size_t dropped) {
-    add("rows", rows, dropped > 0 ? concat(" (", dropped, " dropped)") : "");
+    add("rows", "rows", rows, dropped > 0 ? concat(" (", dropped, " dropped)") : "");
+    json["dropped_rows"] = dropped;
   }
 
   void add_scaling(const Strings& sentences) {
     constexpr std::size_t most = 30;
     for (std::size_t i = 0; i < std::min(sentences.size(), most); ++i)
-      add(i == 0 ? "scaling" : "", sentences[i]);
-    if (sentences.size() > most) add("", "and ", sentences.size() - most, " more: see --json");
+      line(i == 0 ? "scaling" : "", sentences[i]);
+    if (sentences.size() > most) line("", "and ", sentences.size() - most, " more: see --json");
   }
 
-  std::string text() const { return out_.str(); }
+  /// Nothing if there is only the heading.
+  void add_table(evidence::TextRows rows) {
+    for (Strings& row : rows) row[0] = printable(reader::cut_short(row[0], 100));
+    if (rows.size() > 1) evidence::print_table(tables_, rows);
+  }
+
+  /// The warnings follow the text, and are among the JSON. There, bytes of a name that are not
+  /// UTF-8 become U+FFFD.
+  void print(bool as_json, Console& console, const Strings& warnings = {}) {
+    if (!as_json) command::print(lines_ + tables_.str());
+    for (const std::string& warning : warnings) console.warn(warning);
+    json["notes"] = console.notes();
+    json["warnings"] = console.warnings();
+    if (as_json) command::print(json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
+  }
 
  private:
-  std::ostringstream out_;
+  std::string lines_;
+  std::ostringstream tables_;
 };
-
-/// Log evidences are compared by their differences, so a large one keeps its decimals.
-inline std::string decimals(double value, int places = 4) {
-  std::ostringstream text;
-  text.precision(places);
-  text << std::fixed << value;
-  return text.str();
-}
 
 }  // namespace command

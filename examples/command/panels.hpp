@@ -4,7 +4,7 @@
 
 #include "command/axis.hpp"
 #include "command/dataset.hpp"
-#include "command/forecast.hpp"
+#include "command/new_rows.hpp"
 
 namespace command {
 
@@ -20,15 +20,18 @@ struct Curve {
 /// The rows that are drawn.
 struct Points {
   Matrix x;
+  Vector t;
   Vector fitted;
   Vector residuals;
+  Vector precisions;
+  std::vector<std::size_t> lines;
 };
 
 inline Axis axis_of(const Dataset& data, Index input, const Points& points, bool is_factor) {
-  const std::string& name = data.inputs()[at(input)];
-  const Coding& coding = data.codings()[at(input)];
-  if (is_factor) return Axis::of_levels(name, points.x.col(input), coding);
-  return {name, data.overview().extents()[at(input)], coding.reading == Reading::date};
+  const ev::ColumnEncoder& encoder = data.encoder(at(input));
+  if (is_factor || encoder.has_names()) return Axis::of_levels(points.x.col(input), encoder);
+  return {encoder.input().name, data.extents()[at(input)],
+          encoder.input().kind == ev::InputKind::date};
 }
 
 /// Draws a curve over the points that it explains: as a line in a band, or as a bar for each level.
@@ -78,7 +81,6 @@ class TermPanels {
 
  private:
   using Fitted = ev::FittedTerm<double>;
-  using Margin = ev::detail::Margin;
 
   static Curve curve_of(const ev::Prediction<double>& effect) {
     const auto band = effect.latent_interval(drawn_level);
@@ -88,25 +90,21 @@ class TermPanels {
   /// The first drawn row, so many times.
   static Matrix repeated(const Matrix& x, Index rows) { return x.topRows(1).replicate(rows, 1); }
 
-  static const Margin& margin_of(const Fitted& term, Index input) {
-    const std::vector<Margin>& margins = ev::detail::Access::state(term.term);
-    return *std::find_if(margins.begin(), margins.end(), [input](const Margin& margin) {
-      return std::count(margin.inputs.begin(), margin.inputs.end(), input) > 0;
-    });
+  bool is_factor(const Fitted& term, Index input) const {
+    return ev::uses_in({term.term}, points_.x.cols())[at(input)] == ev::Use::category;
   }
 
   Axis axis_for(const Fitted& term, Index input) const {
-    const Margin& margin = margin_of(term, input);
-    const Axis axis = axis_of(data_, input, points_, margin.kind == ev::TermKind::factor);
-    return margin.kind == ev::TermKind::periodic && term.term.kinds().size() == 1
-               ? axis.folded(margin.period)
+    const Axis axis = axis_of(data_, input, points_, is_factor(term, input));
+    return term.term.kinds() == std::vector{ev::TermKind::periodic}
+               ? axis.folded(ev::period_of(term.term))
                : axis;
   }
 
   static std::string title_of(const Fitted& term) {
-    return detail::cut_short(term.label, 56) + (term.gamma == 0 ? ": vanished" : "");
+    return reader::cut_short(term.label, 56) + (term.gamma == 0 ? ": vanished" : "");
   }
-  std::string effect_label() const { return "effect on " + detail::cut_short(data_.target(), 24); }
+  std::string effect_label() const { return "effect on " + reader::cut_short(data_.target(), 24); }
 
   void add_term(const Fitted& term, Index k, std::vector<plot::Figure>& figures,
                 std::size_t room) const {
@@ -139,7 +137,7 @@ class TermPanels {
 
   /// A line for each level of a factor, or else a map in colours.
   plot::Figure pair_panel(const Fitted& term, Index k, Index first, Index second) const {
-    if (margin_of(term, first).kind == ev::TermKind::factor) std::swap(first, second);
+    if (is_factor(term, first)) std::swap(first, second);
     const Axis across = axis_for(term, first);
     const Axis up = axis_for(term, second);
     constexpr Index most_lines = 60;
@@ -170,7 +168,7 @@ class TermPanels {
       const plot::Colour colour = colours[at(level) % colours.size()];
       if (is_few) figure.band(across.places(xs), part(curve.lower), part(curve.upper), "", colour);
       figure.line(across.places(xs), part(curve.mean),
-                  is_few ? detail::cut_short(up.levels()[at(level)].second, 16) : "", colour,
+                  is_few ? reader::cut_short(up.levels()[at(level)].second, 16) : "", colour,
                   is_few ? plot::Stroke::solid : plot::Stroke::thin);
     }
     return figure;
@@ -200,18 +198,16 @@ class TermPanels {
     const Vector grid = axis.grid(400);
     Matrix along = repeated(x, grid.size());
     along.col(input) = grid;
-    const double typical = 1 / std::sqrt(model_.beta() * data_.typical_precision());
+    const double typical = 1 / std::sqrt(model_.beta() * data_.checker().typical_precision());
     Curve curve = curve_of(model_.noise_effect(k, along));
     for (Vector* values : {&curve.mean, &curve.lower, &curve.upper}) {
       for (double& value : *values) value = typical * std::exp(value);
     }
     const Vector scales = model_.noise_scale(points_.x);
-    const RowWeights weights = data_.points().weights();
     Vector sizes = model_.noise_effect(k, x).mean();
     for (Index i = 0; i < sizes.size(); ++i) {
-      const double precision = weights.kind == RowWeights::Kind::precisions ? weights(i) : 1;
       sizes(i) = typical * std::exp(sizes(i)) * std::abs(points_.residuals(i)) *
-                 std::sqrt(precision) / scales(i);
+                 std::sqrt(points_.precisions(i)) / scales(i);
     }
     plot::Figure figure = axis.figure("noise: " + title_of(term), "size of the noise");
     draw_curve(figure, axis, grid, curve, x.col(input), sizes);

@@ -1,85 +1,102 @@
 // The commands that use a saved model: predict and score.
 
-#include "command/new_rows.hpp"
-#include "command/output.hpp"
+#include "command/scoring.hpp"
 
 namespace command {
 namespace {
 
-void check_sources(const Request& request) {
+SavedModel model_for(const Request& request) {
   if (request.model == "-" && request.file == "-")
     fail("MODEL and FILE cannot both be standard input");
+  return load_model(request.model);
+}
+
+/// Only a model with one alpha has routes to choose between.
+std::optional<bool> route_for(const SavedModel& saved, const Request& request) {
+  if (std::holds_alternative<Model>(saved.model)) return request.exact;
+  if (request.exact.value_or(false))
+    fail("--exact needs a model with one alpha, but this has several");
+  return std::nullopt;
+}
+
+Output output_of(std::string name, const Vector& values) {
+  return {std::move(name), {values.data(), values.data() + values.size()}};
+}
+
+template <class Prediction>
+std::vector<Output> outputs_of(const Prediction& prediction, const Request& request) {
+  const auto interval = prediction.interval(request.level);
+  std::vector<Output> outputs{
+      output_of("mean", prediction.mean()), output_of("deviation", prediction.stddev()),
+      output_of("lower", interval.lower()), output_of("upper", interval.upper())};
+  if (request.with_median) outputs.push_back(output_of("median", prediction.median()));
+  if (request.with_band) {
+    const auto band = prediction.latent_interval(request.level);
+    outputs.push_back(output_of("mean_lower", band.lower()));
+    outputs.push_back(output_of("mean_upper", band.upper()));
+  }
+  return outputs;
+}
+
+/// The columns that come from the table.
+void add_echoes(const NewRows& rows, const Block& block, const Request& request,
+                std::vector<Output>& outputs) {
+  // Where rows can be dropped, each that is left says which line it came from.
+  if (request.table.drop_missing)
+    outputs.push_back({"line", {block.lines.begin(), block.lines.end()}});
+  for (std::size_t j = 0; j < rows.shape().inputs && request.with_inputs; ++j) {
+    const ev::ColumnEncoder& encoder = rows.table().codings()[j].encoder;
+    const bool is_text = encoder.has_names() || encoder.input().kind == ev::InputKind::date;
+    Output& output = outputs.emplace_back(Output{rows.table().selected(j).name});
+    for (std::size_t i = 0; i < block.rows(); ++i) {
+      if (is_text) output.texts.push_back(encoder.text_of(block.row(i)[j]));
+      if (!is_text) output.numbers.push_back(block.row(i)[j]);
+    }
+  }
+  const std::size_t kept = request.keep.size();
+  for (std::size_t k = 0; k < kept; ++k) {
+    Output& output =
+        outputs.emplace_back(Output{rows.table().selected(block.width - kept + k).name});
+    for (std::size_t i = 0; i < block.rows(); ++i)
+      output.texts.push_back(block.copies[i * kept + k]);
+  }
 }
 
 }  // namespace
 
 void run_predict(const Request& request) {
-  check_sources(request);
   Console console;
-  NewRows rows(request, false, console);
-  // Where rows can be dropped, each that is left says which line it came from.
-  const bool with_lines = request.table.drop_missing;
-  const std::size_t echoed = request.with_inputs ? rows.inputs() : 0;
-  std::string text = with_lines ? "mean,deviation,lower,upper,line" : "mean,deviation,lower,upper";
-  for (std::size_t j = 0; j < echoed; ++j) text += ',' + csv_text(rows.names()[j]);
-  text += '\n';
-  rows.predict("predicting", [&](const Block& block, const auto& prediction) {
-    const Vector mean = prediction.mean();
-    const Vector deviation = prediction.stddev();
-    const auto interval = prediction.interval(request.level);
-    const Coding* codings = rows.table().codings().data();
-    append_csv({mean.data(), deviation.data(), interval.lower().data(), interval.upper().data()},
-               block, with_lines, codings, codings + echoed, text);
+  const SavedModel saved = model_for(request);
+  const std::optional<bool> exact = route_for(saved, request);
+  NewRows rows(saved, request, false, console);
+  bool is_first = true;
+  rows.read("predicting", [&](const Block& block, const Matrix& x) {
+    std::vector<Output> outputs;
+    with_prediction(saved.model, x, Rows(block, rows.shape()), rows.shape(), exact,
+                    [&](const auto& prediction) { outputs = outputs_of(prediction, request); });
+    add_echoes(rows, block, request, outputs);
+    std::string header;
+    for (const Output& output : outputs)
+      header += csv_text(output.name) + (&output == &outputs.back() ? '\n' : ',');
     console.clear_progress();
-    print(std::exchange(text, {}));
+    print((std::exchange(is_first, false) ? header : "") + csv_rows(outputs, block.rows()));
   });
 }
 
 void run_score(const Request& request) {
-  check_sources(request);
   Console console;
-  NewRows rows(request, true, console);
-  long double squares = 0;
-  long double densities = 0;
-  std::size_t covered = 0;
-  rows.predict("scoring", [&](const Block& block, const auto& prediction) {
-    const Vector t = copy_of(Rows(block, rows.inputs(), {}).targets());
-    const Vector mean = prediction.mean();
-    const Vector density = prediction.log_density(t);
-    const auto interval = prediction.interval(request.level);
-    for (Index i = 0; i < t.size(); ++i) {
-      const long double error = t(i) - mean(i);
-      squares += error * error;
-      densities += density(i);
-      if (t(i) >= interval.lower()(i) && t(i) <= interval.upper()(i)) ++covered;
-    }
+  const SavedModel saved = model_for(request);
+  const std::optional<bool> exact = route_for(saved, request);
+  NewRows rows(saved, request, true, console);
+  ev::HeldOutScore score(request.level);
+  rows.read("scoring", [&](const Block& block, const Matrix& x) {
+    add_to_score(score, saved.model, block, x, rows.shape(), exact);
   });
   const Table& table = rows.table();
-  const auto count = static_cast<double>(table.rows_read());
-  const auto rmse = static_cast<double>(std::sqrt(squares / count));
-  // Without noise, one impossible row outweighs any number of certain ones.
-  const double log_density =
-      std::isnan(densities) ? -HUGE_VAL : static_cast<double>(densities / count);
-  const double coverage = static_cast<double>(covered) / count;
-  const std::string& target = rows.names()[rows.inputs()];
-  if (request.json) {
-    return print_json({{"rows", table.rows_read()},
-                       {"dropped_rows", table.rows_dropped()},
-                       {"target", target},
-                       {"rmse", json_number(rmse)},
-                       {"log_density", json_number(log_density)},
-                       {"coverage", coverage},
-                       {"level", request.level}},
-                      console);
-  }
-  Facts facts;
-  facts.add_rows(table.rows_read(), table.rows_dropped());
-  facts.add("target", target);
-  facts.add("RMSE", rmse);
-  facts.add("log density", log_density, " a row");
-  facts.add("coverage", decimals(100 * coverage, 1), "% by the ", 100 * request.level,
-            "% intervals");
-  print(facts.text());
+  const std::size_t unscored = table.rows_read() - static_cast<std::size_t>(score.rows());
+  if (unscored > 0) console.note("left out " + count_of(unscored, "row") + " with no target");
+  print_score(score, table.rows_dropped() + unscored, table.selected(rows.shape().inputs).name,
+              request, console);
 }
 
 }  // namespace command

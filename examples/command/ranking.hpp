@@ -11,24 +11,21 @@ namespace command {
 class Ranking {
  public:
   Ranking(Training& training, const Request& request, Console& console)
-      : names_priors_(request.priors.size() > 1), precision_(1) {
+      : names_priors_(request.priors.size() > 1),
+        precision_(training.data().checker().typical_precision()) {
     std::vector<Entry> ranked;
     std::vector<Entry> unranked;
-    std::vector<ev::detail::Candidate<double>> models;
+    std::vector<AnyModel> models;
     for (const Plan& plan : training.plans()) {
       const Entry entry{&plan, training.fit(plan)};
       if (StopRequest::is_made()) throw Interrupted("stopped by Ctrl-C");
-      const auto model = std::visit(
-          [](const auto& any) { return ev::detail::Candidate<double>(any); }, entry.model);
-      const std::string objection =
-          objection_to(model.score, plan, models.empty() ? model.score : models[0].score);
+      const std::string objection = objection_to(entry, models.empty() ? entry.model : models[0]);
       (objection.empty() ? ranked : unranked).push_back(entry);
-      if (objection.empty()) models.push_back(model);
+      if (objection.empty()) models.push_back(entry.model);
       if (!objection.empty()) console.warn(label_of(plan) + " cannot be ranked: " + objection);
     }
     if (models.empty()) fail("none of the models can be ranked");
-    const auto comparison =
-        ev::detail::Access::make<ev::Comparison<double>>(models, std::vector<double>{});
+    const auto comparison = ev::compare(models);
     for (const Index place : comparison.ranking()) {
       entries_.push_back(ranked[at(place)]);
       entries_.back().log_bayes_factor = comparison.log_bayes_factor(place, comparison.best());
@@ -39,14 +36,12 @@ class Ranking {
       console.note(
           "ARD fits an alpha to each weight, which flatters its evidence beside a shared alpha's");
     const Entry& best = entries_[0];
-    const Checks checks(best.model, *best.plan, training, request, console);
-    for (const std::string& warning : checks.warnings())
+    const Checks checks(best.model, *best.plan, training.data(), request, console);
+    for (const std::string& warning : checks.warnings)
       console.warn(label_of(*best.plan) + ": " + warning);
-    precision_ = training.data().typical_precision();
   }
 
-  /// Adds to the facts and the JSON, and returns the table.
-  std::string describe(Facts& facts, Json& json) const {
+  void describe(Report& report) const {
     std::vector<Strings> rows{{"basis", "log evidence", "log Bayes factor", "probability", "gamma",
                                "noise deviation", "termination"}};
     Strings scaling;
@@ -67,10 +62,10 @@ class Ranking {
       }
       std::visit([&](const auto& model) { rows.push_back(describe(model, entry, object)); },
                  entry.model);
-      json["ranking"].push_back(object);
+      report.json["ranking"].push_back(object);
     }
-    facts.add_scaling(scaling);
-    return table_text(rows);
+    report.add_scaling(scaling);
+    report.add_table(rows);
   }
 
  private:
@@ -85,20 +80,22 @@ class Ranking {
     return plan.formula + (names_priors_ && plan.is_ard ? " (ard)" : "");
   }
 
-  static std::string objection_to(const ev::detail::Score& score, const Plan& plan,
-                                  const ev::detail::Score& first) {
-    if (!std::isfinite(score.log_evidence) || score.refusal == ev::detail::Score::unbounded) {
-      return concat("it can fit the targets exactly, so its evidence has no maximum",
-                    plan.is_additive ? "" : ". Hold --beta at a known value");
-    }
-    if (!score.refusal.empty()) return score.refusal;
+  static std::string objection_to(const Entry& entry, const AnyModel& first) {
+    const auto* one_alpha = std::get_if<Model>(&entry.model);
+    const double log_evidence =
+        std::visit([](const auto& model) { return model.log_evidence(); }, entry.model);
+    if (!std::isfinite(log_evidence) || (one_alpha && one_alpha->result().is_unbounded()))
+      return "it can fit the targets exactly, so its evidence has no maximum. Hold --beta at a "
+             "known value";
     try {
-      first.require_comparable(score, "this and the first model");
+      ev::compare(std::vector<AnyModel>{first, entry.model});
+      return "";
     } catch (const ev::InvalidArgument& error) {
-      const bool is_fixed = !score.unpenalized.empty() || !first.unpenalized.empty();
-      return concat(error.what(), is_fixed ? " (write linear in place of fixed)" : "");
+      const std::string text = error.what();  // The cause follows the models' numbers.
+      const bool is_fixed = text.find("unpenalised") != std::string::npos;
+      return "beside the first model, " + text.substr(text.find(": ") + 2) +
+             (is_fixed ? " (write linear in place of fixed)" : "");
     }
-    return "";
   }
 
   template <class Fitted>

@@ -3,14 +3,15 @@
 // Fits the models of a request to its table.
 
 #include "command/design.hpp"
-#include "command/forecast.hpp"
+#include "command/saved_model.hpp"
+#include "command/table/date.hpp"
 #include "command/terms.hpp"
 
 #include <numeric>
 
 namespace command {
 
-/// One model to fit: a basis under a prior, a basis under learnt noise, or terms.
+/// One model to fit: a basis under a prior, a basis as a term, or terms.
 struct Plan {
   std::string formula;  ///< as typed
   std::optional<Design> design = {};
@@ -30,14 +31,18 @@ class Training {
         formulas_(formulas_of(request)),
         data_(request, console),
         terms_(request.terms, data_.table()) {
+    choose_target();
+    check_options();
+    if (!request.terms.empty()) stop_.emplace();
     select_columns();
-    data_.start(learns_noise() || !request.terms.empty());
-    check_bases();
+    const bool needs_range = check_bases() && request.ranges.empty();
+    data_.start(needs_range || needs_terms() || !request.terms.empty() || request.plot ||
+                request.validates);
     for (const Formula& formula : formulas_) plan_basis(formula);
     for (std::size_t i = 0; i < request.terms.size(); ++i) {
-      plans_.push_back({request.terms[i], {}, false, true, terms_.terms(i, data_.inputs())});
+      plans_.push_back({request.terms[i], {}, false, true, terms_.terms(i, options_.inputs)});
     }
-    if (!statistics_.empty()) gather_statistics();
+    if (!statistics_.empty() && !request.validates) gather_statistics();
     if (data_.rows() < 2 && intercept() != ev::Intercept::none) {
       fail("a fit with an intercept needs at least 2 rows, but there is 1");
     }
@@ -46,22 +51,19 @@ class Training {
   Dataset& data() { return data_; }
   const std::vector<Plan>& plans() const { return plans_; }
 
-  ev::Intercept intercept() const {
-    return named(request_.intercept,
-                 {ev::Intercept::flat, ev::Intercept::centered, ev::Intercept::none});
-  }
+  /// The place in a row of the column that folds go by, if there is one.
+  std::size_t fold_place() const { return fold_place_; }
 
   AnyModel fit(const Plan& plan) {
     return naming(plan.option(), plan.formula, [&]() -> AnyModel {
       if (plan.is_additive) return fit_terms(plan);
+      if (request_.validates) gather_statistics();
       return console_.while_showing("fitting",
                                     [&] { return plan.is_ard ? fit_ard(plan) : fit_shared(plan); });
     });
   }
 
  private:
-  using Source = ev::detail::RowSource<double>;
-
   static std::vector<Formula> formulas_of(const Request& request) {
     std::vector<Formula> formulas;
     for (const std::string& text : request.bases) formulas.push_back(parse_formula(text));
@@ -72,18 +74,105 @@ class Training {
   template <class Choice>
   static Choice named(const std::string& name, std::initializer_list<Choice> choices) {
     for (const Choice choice : choices) {
-      if (ev::to_string(choice) == name) return choice;
+      if (ev::to_string(choice) == (name == "auto" ? "automatic" : name)) return choice;
     }
     fail("there is no choice ", in_quotes(name));
   }
 
-  bool learns_noise() const { return request_.noise != "even"; }
+  ev::Intercept intercept() const {
+    return named(request_.intercept,
+                 {ev::Intercept::flat, ev::Intercept::centered, ev::Intercept::none});
+  }
+
+  bool has_ard() const {
+    return std::count(request_.priors.begin(), request_.priors.end(), "ard") > 0;
+  }
+
+  /// The first option that is given, of those that only a basis fitted by least squares takes.
+  const char* least_squares_option() const {
+    return request_.alpha                 ? "--alpha"
+           : request_.method != "global"  ? "--method"
+           : request_.intercept != "flat" ? "--intercept but flat"
+           : has_ard() && (needs_terms() || (request_.bases.empty() && !request_.terms.empty()))
+               ? "--prior ard"
+               : nullptr;
+  }
+
+  /// Whether even a basis must be fitted as a term.
+  bool needs_terms() const {
+    return options_.noise != ev::Noise::even || options_.family != ev::Family::gaussian ||
+           options_.transform != ev::Transform::none;
+  }
+
+  bool is_declared_category(const std::string& name) {
+    return std::count_if(request_.categories.begin(), request_.categories.end(),
+                         [&](const std::string& typed) {
+                           return data_.table().column(typed).name == name;
+                         }) > 0;
+  }
+
+  /// What is given stays. --auto leaves the rest to the library, as far as what is given allows.
+  void choose_target() {
+    using ev::Family, ev::Noise, ev::Transform;
+    const Column& target = data_.table().column(request_.target);
+    const bool is_gaussian = request_.noise.value_or("auto") != "auto" || request_.weights ||
+                             request_.beta || request_.transform.value_or("auto") != "auto" ||
+                             has_ard() || least_squares_option();
+    const bool has_classes =
+        is_declared_category(target.name) ||
+        (target.kind == ColumnKind::text && !reader::likely_date_format(target.example)) ||
+        (target.kind == ColumnKind::flags && !is_gaussian);
+    const std::string family =
+        request_.family.value_or(request_.trials                                     ? "binomial"
+                                 : has_classes || (request_.is_auto && !is_gaussian) ? "auto"
+                                 : request_.exposure                                 ? "poisson"
+                                                                                     : "gaussian");
+    options_.family =
+        named(family, {Family::gaussian, Family::binomial, Family::categorical, Family::poisson,
+                       Family::negative_binomial, Family::automatic});
+    const bool is_open = request_.is_auto && !has_classes && !request_.beta && !request_.exposure &&
+                         (family == "auto" || family == "gaussian");
+    options_.noise =
+        named(request_.noise.value_or(is_open ? "auto" : "even"),
+              {Noise::even, Noise::uneven, Noise::robust, Noise::both, Noise::automatic});
+    options_.transform =
+        named(request_.transform.value_or(is_open ? "auto" : "none"),
+              {Transform::none, Transform::log, Transform::sqrt, Transform::automatic});
+    options_.fixed_beta = request_.beta;
+    const bool is_class = family == "categorical" || (family == "binomial" && !request_.trials);
+    target_use_ = is_declared_category(target.name) ? ev::Use::category
+                  : is_class || family == "auto"    ? ev::Use::target
+                                                    : ev::Use::quantity;
+    if (is_class && target.kind == ColumnKind::numbers) target_use_ = ev::Use::category;
+  }
+
+  /// Refuses options that the models asked for would ignore.
+  void check_options() {
+    if (has_ard() && (request_.alpha || request_.method != "global"))
+      fail("--prior ard has a search of its own, and takes no --alpha or --method");
+    if (request_.threshold && !has_ard()) fail("--threshold needs --prior ard");
+    if (options_.family == ev::Family::gaussian && (request_.exposure || request_.trials))
+      fail("--family gaussian takes no --exposure or --trials");
+    if (request_.terms.empty() &&
+        request_.categories.size() > (target_use_ == ev::Use::category ? 1U : 0U))
+      fail("--categories needs --terms or --auto, since a basis takes only numbers");
+    if (request_.terms.empty() && !needs_terms()) return;
+    const bool has_only_terms = !request_.terms.empty() && request_.bases.empty();
+    const char* option = has_only_terms && !request_.ranges.empty() ? "--range"
+                         : has_only_terms && !request_.standardize  ? "--no-standardize"
+                                                                    : least_squares_option();
+    if (option == nullptr) return;
+    fail(!request_.terms.empty() ? "--terms"
+         : request_.noise        ? "--noise"
+         : request_.transform    ? "--transform"
+                                 : "a target of classes or counts",
+         " takes no ", option);
+  }
 
   /// Without --inputs, takes the columns that the formulas mention, or all if one mentions none.
   void select_columns() {
     Table& table = data_.table();
-    ColumnChoice choice{request_.target, request_.inputs,
-                        request_.counts ? request_.counts : request_.weights};
+    ColumnChoice choice{request_.target, request_.inputs, {}};
     choice.takes_others = choice.takes_text = terms_.takes_all();
     choice.more_inputs = terms_.mentioned();
     Strings mentioned;
@@ -98,12 +187,43 @@ class Training {
       choice.more_inputs.insert(choice.more_inputs.end(), mentioned.begin(), mentioned.end());
     }
     data_.select(std::move(choice));
-    for (std::size_t j = 0; j < data_.inputs().size() && !request_.terms.empty(); ++j) {
-      table.codings()[j].reading = terms_.reading_of(table.selected(j));
+    const std::size_t inputs = data_.inputs().size();
+    const auto& key = request_.group ? request_.group : request_.time;
+    std::vector<ev::Use> uses(table.codings().size(), ev::Use::quantity);
+    for (std::size_t j = 0; j < uses.size(); ++j) {
+      const std::string& name = table.selected(j).name;
+      if (j < inputs)
+        uses[j] = is_declared_category(name) ? ev::Use::category : terms_.use_of(name);
+      if (!key || table.column(*key).name != name) continue;
+      fold_place_ = j;
+      if (uses[j] == ev::Use::any && request_.time) uses[j] = ev::Use::quantity;
+      if (j > inputs && request_.group) uses[j] = ev::Use::category;
     }
+    uses[inputs] = target_use_;
+    if (!request_.terms.empty() || target_use_ != ev::Use::quantity || key)
+      table.survey(uses, [&] { console_.progress("surveying", table); });
+    console_.pass_on_notices(table);
+    for (std::size_t j = 0; j <= inputs; ++j) {
+      table.codings()[j].takes_missing = formulas_.empty();
+      (j < inputs ? options_.inputs.emplace_back() : options_.target) = data_.encoder(j).input();
+    }
+    if (key && !data_.encoder(fold_place_).is_read())
+      fail(in_quotes(*key), " identifies the rows, so it has no groups");
+    if (request_.time && data_.encoder(fold_place_).has_names())
+      fail("--time needs numbers or dates, but ", in_quotes(*key), " is a category");
+    if (options_.target.kind == ev::InputKind::date)
+      fail("the target, ", in_quotes(data_.target()), ", has dates, and not numbers or classes");
+    const std::size_t classes = options_.target.levels.size();
+    if (classes > 0 && options_.family == ev::Family::automatic)
+      options_.family = classes > 2 ? ev::Family::categorical : ev::Family::binomial;
+    if (classes > 0 && options_.family != ev::Family::categorical &&
+        options_.family != ev::Family::binomial)
+      fail("the target has words such as ", in_quotes(options_.target.levels.back()),
+           ": give --family categorical");
   }
 
-  void check_bases() {
+  /// Returns whether any is laid over a range.
+  bool check_bases() {
     const std::size_t ranges = request_.ranges.size();
     if (ranges > 1 && ranges != data_.inputs().size()) {
       fail("--range gives ", ranges, " ranges for ", count_of(data_.inputs().size(), "input"),
@@ -111,27 +231,22 @@ class Training {
     }
     bool uses_range = false;
     for (const Formula& formula : formulas_) {
-      const DesignBuilder builder(formula, request_, data_);
-      builder.check();
-      for (const Part& part : formula.parts) uses_range = uses_range || builder.needs_range(part);
+      DesignBuilder(formula, request_, data_).check();
+      uses_range = uses_range || formula.needs_range(request_.standardize);
     }
     if (ranges > 0 && !uses_range) console_.note("--range has no effect on this basis");
+    return uses_range;
   }
 
   void plan_basis(const Formula& formula) {
     Plan plan{formula.text, DesignBuilder(formula, request_, data_).build()};
-    const Index columns = plan.design->basis.size();
-    naming("--basis", formula.text, [&] {  // The rows so far may already rule the fit out.
-      ev::detail::require_fit_memory<double>(static_cast<double>(data_.rows()),
-                                             static_cast<double>(columns + 1),
-                                             ev::FitOptions{}.memory_limit);
-    });
-    plan.is_additive = learns_noise();
+    plan.is_additive = needs_terms();
     if (plan.is_additive) {
       plan.terms = terms_for(formula);
-    } else if (!data_.is_in_memory()) {
+    } else if (!data_.is_in_memory() || request_.validates) {
       plan.summary = statistics_.size();
-      statistics_.emplace_back(plan.design->basis, ev::SufficientStatistics<double>(columns));
+      statistics_.emplace_back(plan.design->basis,
+                               ev::SufficientStatistics<double>(plan.design->basis.size()));
     }
     for (const std::string& prior : request_.priors.empty() ? Strings{"shared"} : request_.priors) {
       plan.is_ard = prior == "ard";
@@ -139,7 +254,7 @@ class Training {
     }
   }
 
-  /// Learnt noise needs terms: one for a basis's standardized columns, and one for the others.
+  /// One term for a basis's standardized columns, and one for the others.
   Terms terms_for(const Formula& formula) {
     Formula others{formula.text, {}};
     std::vector<Index> slopes;
@@ -163,6 +278,8 @@ class Training {
 
   /// For all the bases in one pass, which is all that a pipe allows.
   void gather_statistics() {
+    for (auto& [basis, statistics] : statistics_)
+      statistics = ev::SufficientStatistics<double>(basis.size());
     data_.pass("fitting", [&](const Rows& rows) {
       for (auto& [basis, statistics] : statistics_) add(rows, basis, statistics);
     });
@@ -171,25 +288,14 @@ class Training {
   static void add(const Rows& rows, const Basis& basis,
                   ev::SufficientStatistics<double>& statistics) {
     rows.in_pieces(basis.size(), [&](const Rows& piece) {
-      Matrix values;
-      View phi = piece.inputs();
-      if (basis.target<ev::LinearBasis<double>>() == nullptr) {
-        values = basis.evaluate(phi.map());
-        phi = ev::detail::view_of(values);
-      }
-      const RowWeights weights = piece.weights();
-      const auto add_under = [&](const auto&... kind) {
-        statistics.add(phi.map(), piece.targets().map(), kind...);
-      };
-      if (!weights.given()) return add_under();
-      if (weights.kind == RowWeights::Kind::counts) return add_under(ev::Counts(weights.values));
-      add_under(ev::Precisions(weights.values));
+      piece.with_weights([&](const auto&... weights) {
+        if (basis.target<ev::LinearBasis<double>>() != nullptr) {
+          statistics.add(piece.inputs(), piece.targets(), weights...);
+        } else {
+          statistics.add(basis.evaluate(piece.inputs()), piece.targets(), weights...);
+        }
+      });
     });
-  }
-
-  Source source_for(const Basis& basis) const {
-    const Rows rows = data_.head();
-    return {basis, rows.inputs(), rows.targets(), rows.weights()};
   }
 
   static bool is_all_standardized(const Design& design) {
@@ -198,59 +304,66 @@ class Training {
 
   AnyModel fit_shared(const Plan& plan) const {
     const Design& design = *plan.design;
-    ev::detail::FitRequest<double> fit{};
-    fit.options.intercept = intercept();
-    fit.options.search.method = named(request_.method, {ev::Method::global, ev::Method::fixed_point,
-                                                        ev::Method::em, ev::Method::large_sample});
-    fit.options.search.fixed_alpha = request_.alpha;
-    fit.options.search.fixed_beta = request_.beta;
-    fit.options.standardize = is_all_standardized(design);
-    const bool is_mixed =
-        !fit.options.standardize &&
-        std::count(design.standardized.begin(), design.standardized.end(), true) > 0;
-    if (is_mixed) fit.options.standardized_columns = design.standardized;
-    if (data_.is_in_memory()) return ev::detail::fit_model(source_for(design.basis), fit);
-    return ev::detail::fit_model(design.basis, statistics_[plan.summary].second, fit);
+    ev::FitOptions options{intercept(), is_all_standardized(design)};
+    options.search.method = named(request_.method, {ev::Method::global, ev::Method::fixed_point,
+                                                    ev::Method::em, ev::Method::large_sample});
+    options.search.fixed_alpha = request_.alpha;
+    options.search.fixed_beta = request_.beta;
+    if (!options.standardize &&
+        std::count(design.standardized.begin(), design.standardized.end(), true) > 0)
+      options.standardized_columns = design.standardized;
+    if (!data_.is_in_memory())
+      return ev::fit(design.basis, statistics_[plan.summary].second, options);
+    const Rows rows = data_.head();
+    return rows.with_weights([&](const auto&... weights) {
+      return ev::fit(design.basis, rows.inputs(), rows.targets(), options, weights...);
+    });
   }
 
   /// A weight's own alpha absorbs its column's scale, so a sum needs no standardizing.
   AnyModel fit_ard(const Plan& plan) const {
     const Design& design = *plan.design;
-    ev::detail::RelevanceRequest<double> fit{};
-    fit.options.intercept = intercept();
-    fit.options.standardize = is_all_standardized(design);
-    fit.options.threshold = request_.threshold.value_or(0);
-    fit.options.fixed_beta = request_.beta;
-    if (data_.is_in_memory()) return ev::detail::fit_ard_model(source_for(design.basis), fit);
-    return ev::detail::fit_ard_model(design.basis, statistics_[plan.summary].second, fit);
+    ev::RelevanceOptions options;
+    options.intercept = intercept();
+    options.standardize = is_all_standardized(design);
+    options.threshold = request_.threshold.value_or(0);
+    options.fixed_beta = request_.beta;
+    if (!data_.is_in_memory())
+      return ev::fit_ard(design.basis, statistics_[plan.summary].second, options);
+    const Rows rows = data_.head();
+    return rows.with_weights([&](const auto&... weights) {
+      return ev::fit_ard(design.basis, rows.inputs(), rows.targets(), options, weights...);
+    });
   }
 
   AdditiveModel fit_terms(const Plan& plan) {
-    using ev::Noise;
-    const StopRequest stop;
+    if (!stop_) stop_.emplace();
     std::string stage = "fitting";
-    ev::AdditiveOptions options;
-    options.inputs = terms_.inputs_of(data_);
-    options.noise =
-        request_.noise == "auto"
-            ? Noise::automatic
-            : named(request_.noise, {Noise::even, Noise::uneven, Noise::robust, Noise::both});
+    ev::AdditiveOptions options = options_;
     options.progress = [&](const ev::AdditiveProgress& progress) {
       stage = concat(progress.stage, ", step ", progress.steps);
       console_.progress(stage);
       return !StopRequest::is_made();
     };
-    const Basis inputs = ev::LinearBasis<double>(static_cast<Index>(data_.inputs().size()));
-    const auto read = [&](const Source::Take& take) {
-      data_.pass(stage,
-                 [&](const Rows& rows) { take(rows.inputs(), rows.targets(), rows.weights()); });
-    };
-    const AdditiveModel model = ev::detail::fit_additive_model(
-        data_.is_in_memory() ? source_for(inputs) : Source(inputs, 1, read), plan.terms, options);
-    console_.clear_progress();
-    for (const std::string& note : model.notes()) console_.note(note);
-    // A long table's levels are known only once it has been read.
-    return data_.is_in_memory() ? model : ev::detail::with_inputs(model, terms_.inputs_of(data_));
+    const ev::RowSource<double> source(
+        static_cast<Index>(data_.inputs().size()),
+        [&](const auto& take) { data_.pass(stage, [&](const Rows& rows) { rows.give(take); }); });
+    try {
+      AdditiveModel model = plan.terms ? ev::fit_additive(*plan.terms, source, options)
+                                       : ev::fit_additive(source, options);
+      console_.clear_progress();
+      for (const std::string& note : request_.validates ? Strings{} : model.notes())
+        console_.note(in_lines(note));
+      return model;
+    } catch (const ev::InvalidArgument& error) {
+      fail(in_lines(error.what()));
+    }
+  }
+
+  std::string in_lines(const std::string& text) const {
+    if (request_.validates) return text;  // A fold numbers its own rows.
+    return with_lines(
+        text, [&](std::size_t row) { return data_.lines_of({static_cast<Index>(row)})[0]; });
   }
 
   const Request& request_;
@@ -258,6 +371,10 @@ class Training {
   std::vector<Formula> formulas_;
   Dataset data_;
   TermFormulas terms_;
+  ev::AdditiveOptions options_;
+  ev::Use target_use_ = ev::Use::quantity;
+  std::size_t fold_place_ = 0;
+  std::optional<StopRequest> stop_;
   std::vector<Plan> plans_;
   std::vector<std::pair<Basis, ev::SufficientStatistics<double>>> statistics_;
 };

@@ -9,14 +9,15 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <functional>
 
 namespace command {
 
 using Strings = std::vector<std::string>;
-using detail::concat;
-using detail::count_of;
-using detail::in_quotes;
-using detail::printable;
+using reader::concat;
+using reader::count_of;
+using reader::in_quotes;
+using reader::printable;
 
 template <class... Parts>
 [[noreturn]] void fail(const Parts&... parts) {
@@ -35,14 +36,14 @@ inline Strings split(std::string_view text, std::string_view separators) {
   Strings pieces;
   for (std::size_t end = 0; end != std::string_view::npos; text.remove_prefix(end + 1)) {
     end = text.find_first_of(separators);
-    pieces.emplace_back(detail::trim(text.substr(0, end)));
+    pieces.emplace_back(reader::trim(text.substr(0, end)));
   }
   return pieces;
 }
 
 inline double finite_number(const std::string& what, const std::string& typed) {
-  std::string_view text = detail::trim(typed);
-  detail::strip_prefix(text, "+");
+  std::string_view text = reader::trim(typed);
+  reader::strip_prefix(text, "+");
   double value = 0;
   const auto result = fast_float::from_chars(text.data(), text.data() + text.size(), value);
   if (result.ec == std::errc::invalid_argument || result.ptr != text.data() + text.size() ||
@@ -74,9 +75,24 @@ inline std::string all_digits(double value) {
   return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr};
 }
 
-/// A CSV field that a spreadsheet shows as text, and never takes for a formula.
+/// A message of the library's, with the line of the file in place of "row 7 (counted from 0)".
+inline std::string with_lines(std::string text,
+                              const std::function<std::size_t(std::size_t)>& line_of) {
+  constexpr std::string_view remark = " (counted from 0)";
+  const std::size_t end = text.find(remark);
+  const std::size_t start = text.rfind("row ", end);
+  if (end == std::string::npos || start == std::string::npos) return text;
+  std::size_t row = 0;
+  if (std::from_chars(&text[start + 4], &text[end], row).ptr != &text[end]) return text;
+  return text.replace(start, end + remark.size() - start, concat("line ", line_of(row)));
+}
+
+/// A CSV field, which a spreadsheet never takes for a formula.
 inline std::string csv_text(const std::string& text) {
-  std::string field = !text.empty() && detail::contains("=+-@\t\r\n", text[0]) ? "\"'" : "\"";
+  const bool is_formula =
+      !text.empty() && reader::contains("=+-@\t\r\n", text[0]) && !reader::to_number(text, '.');
+  if (!is_formula && text.find_first_of("\",;\t\r\n ") == std::string::npos) return text;
+  std::string field = is_formula ? "\"'" : "\"";
   for (const char letter : text) field.append(letter == '"' ? 2 : 1, letter);
   return field + '"';
 }

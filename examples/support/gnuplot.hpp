@@ -17,7 +17,7 @@
 
 extern char** environ;
 
-namespace plot::detail {
+namespace plot::gnuplot {
 
 /// A gnuplot string that can only be text, as every byte is written in octal. Control characters
 /// become spaces.
@@ -82,4 +82,4 @@ inline std::optional<std::string> run_gnuplot(const std::string& script) {
   return output.contents();
 }
 
-}  // namespace plot::detail
+}  // namespace plot::gnuplot

@@ -9,7 +9,7 @@
 #include "gnuplot.hpp"
 
 #include <Eigen/Core>
-#include <evidence/io/detail/file.hpp>
+#include <evidence/io/file.hpp>
 
 #include <algorithm>
 #include <cctype>
@@ -47,8 +47,8 @@ inline std::string format_of(const std::string& path) {
 class Figure {
  public:
   Figure(const std::string& title, const std::string& x_label, const std::string& y_label)
-      : settings_("set title " + detail::literal(title) + "\nset xlabel " +
-                  detail::literal(x_label) + "\nset ylabel " + detail::literal(y_label) + '\n') {}
+      : settings_("set title " + gnuplot::literal(title) + "\nset xlabel " +
+                  gnuplot::literal(x_label) + "\nset ylabel " + gnuplot::literal(y_label) + '\n') {}
 
   Figure& line(const Values& x, const Values& y, const std::string& label = "",
                Colour colour = blue, Stroke stroke = Stroke::solid) {
@@ -99,7 +99,7 @@ class Figure {
     for (const auto& [place, word] : ticks) {
       std::string format;  // gnuplot takes a label for a format of printf
       for (const char letter : word) format.append(letter == '%' ? 2 : 1, letter);
-      list += (list.empty() ? "" : ", ") + detail::literal(format) + ' ' + number(place);
+      list += (list.empty() ? "" : ", ") + gnuplot::literal(format) + ' ' + number(place);
       longest = std::max(longest, word.size());
     }
     if (ticks.empty()) return set("format x ''");
@@ -164,7 +164,7 @@ class Figure {
     if (!series_.empty()) series_ += ", ";
     series_ += "'-' using " + std::string("1:2:3:4", 2 * columns.size() - 1) + " with " + style +
                (colour ? " linecolor rgb " + std::to_string(*colour) : "") + " title " +
-               detail::literal(label);
+               gnuplot::literal(label);
     return *this;
   }
 
@@ -185,13 +185,13 @@ inline bool save(const std::vector<Figure>& figures, const std::string& path,
                        " noenhanced font 'sans,11' background 'white'\nset multiplot layout " +
                        to_string(down) + ',' + to_string(across) + '\n';
   for (const Figure& figure : figures) script += figure.script();
-  const auto picture = detail::run_gnuplot(script + "unset multiplot\n");
+  const auto picture = gnuplot::run_gnuplot(script + "unset multiplot\n");
   if (!picture) {
     std::cerr << "To get the picture " << path
               << ", install gnuplot (Debian: apt install gnuplot-nox) and run this again.\n";
     return false;
   }
-  evidence::detail::replace_file(path, *picture);
+  evidence::replace_file(path, *picture);
   std::cerr << "Wrote the picture " << path << '\n';
   return true;
 }

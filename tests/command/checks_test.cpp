@@ -107,7 +107,7 @@ TEST_CASE("predict keeps a line for each row, and watches the signs", "[command]
   folder.refuses("predict m.json '" EVIDENCE_TESTS_DIR "/command/tables/missing_row_new.csv'",
                  "line 3");
   folder.write("new.csv", "x\n15\n");
-  CHECK_THAT(folder.run("predict m.json new.csv").err, ContainsSubstring("had % in the fit"));
+  CHECK_THAT(folder.run("predict m.json new.csv").err, ContainsSubstring("the fit, which had %"));
 }
 
 }  // namespace command_checks_test

@@ -116,7 +116,8 @@ TEST_CASE("A table too long to keep gives the fit of its counted rows", "[comman
   }
   check_same_fit(folder.json("fit - --range 0:49 < long.csv" + options + "bspline:6"),
                  folder.json("fit short.csv --counts n" + options + "bspline:6"));
-  folder.refuses("fit - < long.csv" + options + "bspline:6", "--range");
+  check_same_fit(folder.json("fit - < long.csv" + options + "bspline:6"),
+                 folder.json("fit short.csv --counts n" + options + "bspline:6"));
   const Json checked = folder.json("fit long.csv --target y");
   CHECK_THAT(checked["warnings"].dump(), ContainsSubstring("Correlated residuals"));
   CHECK_THAT(checked["notes"].dump(), ContainsSubstring("of the 250000 rows"));

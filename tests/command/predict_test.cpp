@@ -42,20 +42,16 @@ TEST_CASE("predict agrees with the reported weights, and matches columns by name
         folder.run("predict m.json new.csv").out);
 }
 
-TEST_CASE("Intervals are exact by default when few rows are spare", "[command]") {
+TEST_CASE("With few rows, intervals allow for the estimated precisions", "[command]") {
   const Folder folder;
   const auto predict = [&](const std::string& route) {
     return folder.run("predict m.json t.csv " + route).out;
   };
   folder.write("t.csv", plane(8));
   folder.run("fit t.csv --target y --save m.json");
-  CHECK(predict("") == predict("--exact"));
-  CHECK(rows_of(predict("")).at(0).at(1) > rows_of(predict("--plug-in")).at(0).at(1));
+  CHECK(rows_of(predict("--exact")).at(0).at(1) > rows_of(predict("--plug-in")).at(0).at(1));
   folder.run("fit t.csv --target y --save m.json --prior ard");
   folder.refuses("predict m.json t.csv --exact", "one alpha");
-  folder.write("t.csv", plane(100));
-  folder.run("fit t.csv --target y --save m.json");
-  CHECK(predict("") == predict("--plug-in"));
 }
 
 TEST_CASE("predict tells of rows out of range, and of rows that it dropped", "[command]") {
@@ -65,7 +61,7 @@ TEST_CASE("predict tells of rows out of range, and of rows that it dropped", "[c
   folder.run("fit t.csv --target y --basis gaussian:6 --save m.json");
   folder.refuses("predict m.json new.csv", "line 3");
   const Outcome outcome = folder.run("predict m.json new.csv --drop-missing");
-  CHECK_THAT(outcome.err, ContainsSubstring("1 row of 2 outside") && ContainsSubstring("line 4"));
+  CHECK_THAT(outcome.err, ContainsSubstring("1 row outside") && ContainsSubstring("line 4"));
   CHECK_THAT(outcome.out, StartsWith("mean,deviation,lower,upper,line\n") && EndsWith(",4\n"));
 }
 
@@ -75,7 +71,7 @@ TEST_CASE("Odd names survive saving, and stay text in CSV and JSON", "[command]"
   CHECK(folder.json("fit t.csv --target y --save m.json")["names"] ==
         Json{"=SUM(\"a\")", "caf\xEF\xBF\xBD"});
   CHECK_THAT(folder.run("predict m.json t.csv --with-inputs").out,
-             StartsWith("mean,deviation,lower,upper,\"'=SUM(\"\"a\"\")\",\"caf\xE9\"\n"));
+             StartsWith("mean,deviation,lower,upper,\"'=SUM(\"\"a\"\")\",caf\xE9\n"));
 }
 
 TEST_CASE("predict takes a model that the library saved, and refuses a damaged one", "[command]") {

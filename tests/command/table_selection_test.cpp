@@ -13,7 +13,7 @@ Contents read_saved(const std::string& text, const Names& names) {
 TEST_CASE("A row is the inputs, the target and the weights", "[table]") {
   std::istringstream stream("w,y,a,b\n1,2,3,7\n");
   command::Table table(stream, "data.csv");
-  const Contents contents = drain(table, table.select({"Y", {"4", "a"}, "w"}));
+  const Contents contents = drain(table, table.select({"Y", {"4", "a"}, {"w"}}));
   CHECK(contents.names == Names{"b", "a", "y", "w"});
   CHECK(contents.values == Values{7, 3, 2, 1});
 }

@@ -123,46 +123,71 @@ TEST_CASE("Another encoding is read when it is named", "[table]") {
   CHECK_REFUSED(read(text, "y", with(&TableOptions::encoding, "runes")), "no encoding");
 }
 
-Values read_coded(const std::string& text, command::Reading reading, TableOptions options = {}) {
+Contents read_surveyed(const std::string& text, TableOptions options = {},
+                       evidence::Use use = evidence::Use::quantity) {
   std::istringstream stream(text);
   options.wanted = {"x"};
-  options.wants_only_text = true;
+  options.takes_text = true;
   command::Table table(stream, "data.csv", options);
   table.select_saved({}, {"x"});
-  table.codings()[0].reading = reading;
-  return drain(table, {}).values;
+  table.survey({use}, [] {});
+  return drain(table, {});
 }
 
-TEST_CASE("Dates are days since 1970, and words are codes", "[table]") {
-  using command::Reading;
-  CHECK(read_coded("x\n1970-01-02\n1958-03\n2024-02-29 18:00\n2000-03-01T01:00:00+01:00\n",
-                   Reading::date) == Values{1, -4324, 19782.75, 11017});
-  CHECK_REFUSED(read_coded("x\n2023-02-28\n2023-03-01\n2023-02-29\n", Reading::date), "line 4");
-  CHECK_REFUSED(read_coded("x\n31/01/2024\n", Reading::date), "--date-format, perhaps '%d/%m/%Y'");
-  CHECK(read_coded("x\n01/02/1970\n", Reading::date,
-                   with(&TableOptions::date_format, "%d/%m/%Y")) == Values{31});
-  CHECK(read_coded("x\n19700201\n", Reading::date, with(&TableOptions::date_format, "%Y%m%d")) ==
-        Values{31});
-  CHECK(read_coded("x\nplot 1\nnone\n\"plot 1\"\n7\n", Reading::level) == Values{0, 1, 0, 2});
+TEST_CASE("Dates are days since 1970", "[table]") {
+  const auto by_format = [](const std::string& cell, const char* format) {
+    return read_surveyed("x\n" + cell + '\n', with(&TableOptions::date_format, format)).values;
+  };
+  CHECK(read_surveyed("x\n1970-01-02\n1958-03\n2024-02-29 18:00\n").values ==
+        Values{1, -4324, 19782.75});
+  CHECK_REFUSED(read_surveyed("x\n2023-02-28\n2023-03-01\n2023-02-29\n"), "line 4");
+  CHECK_REFUSED(read_surveyed("x\n2023-02-28T10:00\n2023-03-01T10:00\n2023-03-02T10:00Z\n"),
+                "line 4");
+  CHECK_REFUSED(read_surveyed("x\n31/01/2024\n"), "--date-format, perhaps '%d/%m/%Y'");
+  CHECK(by_format("01/02/1970", "%d/%m/%Y") == Values{31});
+  CHECK(by_format("19700201", "%Y%m%d") == Values{31});
+  CHECK(by_format("1970-W02", "%Y-W%V") == Values{4});
+  CHECK(by_format("2.1.1970 06:00 +0200", "%d.%m.%Y %H:%M %z") == Values{1.25});
+  CHECK_REFUSED(by_format("1970 02", "%Y %W"), "cannot take %W");
+  CHECK_REFUSED(by_format("1970-01-01 CET", "%F %Z"), "cannot take %Z");
+}
 
-  CHECK(read_coded("z,x\n5,b\n7,a\n", Reading::level) == Values{0, 1});
+TEST_CASE("Words are the places of their levels, among those of all the rows", "[table]") {
+  CHECK(read_surveyed("x\nplot 1\nnone\n\"plot 1\"\n7\n", {}, evidence::Use::category).values ==
+        Values{2, 1, 2, 0});
+  CHECK(read_surveyed("z,x\n5,b\n7,a\n").values == Values{1, 0});
+  CHECK_THAT(read_surveyed("x,y\nnorth,1\nsouth,2\nNorth.,3\n").notices,
+             ContainsSubstring("\"north\" and \"North.\" look alike"));
 
   std::string text = "z,x\n";
   Values codes;
-  for (int i = 0; i < 30'000; ++i) {
-    codes.push_back(i < 20'000 ? i % 3 : 4 - i % 5);
-    text += "padding,w" + std::to_string(static_cast<int>(codes.back())) + '\n';
-    if (codes.back() > 2) codes.back() = 7 - codes.back();  // w4 is met before w3
+  for (int i = 0; i < 6000; ++i) {  // past the first window, and the rows that give the layout
+    codes.push_back(i < 5500 ? 2 + i % 3 : i % 5);
+    text += std::string(250, 'p') + ",w" + std::to_string(static_cast<int>(codes.back())) + '\n';
   }
-  CHECK((read_coded(text, Reading::level) == codes));
+  text += text.substr(4);
+  const Values read = read_surveyed(text).values;
+  REQUIRE(read.size() == 12'000);
+  CHECK((Values(read.begin() + 6000, read.end()) == codes));
 }
 
-TEST_CASE("Levels that look alike get a notice", "[table]") {
-  std::istringstream stream("site,y\nnorth,1\nsouth,2\nNorth.,3\n");
-  command::Table table(stream, "data.csv");
-  table.select_saved({}, {"site"});
-  table.codings()[0].reading = command::Reading::level;
-  CHECK_THAT(drain(table, {}).notices, ContainsSubstring("\"north\" and \"North.\" look alike"));
+TEST_CASE("A doubled quote comes before one after a backslash", "[table]") {
+  CHECK(read(R"(x,"{""t"": ""a\"",b""}",y)"
+             "\n1,2,7\n")
+            .names == Names{"x", R"({"t": "a\",b"})", "y"});
+  CHECK(read(R"("C:\","a \"b\"",y)"
+             "\n1,2,7\n")
+            .names == Names{"C:\\", "a \"b\"", "y"});
+}
+
+TEST_CASE("A last row of totals is left out even with no label", "[table]") {
+  const std::string summed = "x,y\n1,2.5\n2,3\n3,7\n5,8\n";
+  for (const char* totals : {"11,20.5\n", ",20.5\n\n"}) {
+    const Contents contents = read(summed + totals);
+    CHECK(contents.values == read(summed).values);
+    CHECK_THAT(contents.notices, ContainsSubstring("left out line 6"));
+  }
+  CHECK(read(summed + "11,19\n").lines.size() == 5);
 }
 
 }  // namespace table_surroundings_test

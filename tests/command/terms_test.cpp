@@ -163,7 +163,6 @@ TEST_CASE("Bad terms are refused, naming the term and the cause", "[command]") {
       {"--terms 'smooth(y)'", "chosen twice"},
       {"--terms auto --alpha 1", "takes no --alpha"},
       {"--terms auto --basis linear", "excludes"},
-      {"--auto --noise robust", "excludes"},
       {"--noise robust --prior ard", "takes no --prior ard"},
       {"--noise loud", "uneven"},
       {"--inputs x,site", "--terms"},

@@ -20,7 +20,7 @@ command::TableOptions options_from(unsigned bits) {
   if (const unsigned choice = take(4)) options.skip = choice - 1;
   if (const unsigned choice = take(5)) options.delimiter = std::string_view(",; \t")[choice - 1];
   options.needs_every_row = take(2) == 1;
-  options.wants_only_text = take(2) == 1;
+  options.takes_text = take(2) == 1;
   if (take(2) == 1) options.wanted = {"x"};
   if (take(2) == 1) options.date_format = "%d/%m/%Y";
   if (take(4) == 1) options.encoding = "UTF-16";
@@ -42,7 +42,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
         options_from(data[0] + 256U * (data[1] + 256U * (data[2] / 8U)));
     command::Table table(stream, "fuzz", options);
     const auto names = data[2] % 2 == 0 ? table.select({"1", {}, {}}) : table.select_saved({"x"});
-    table.codings()[0].reading = static_cast<command::Reading>(data[2] / 2 % 4);
+    if (const auto use = static_cast<evidence::Use>(data[2] / 2 % 4); use != evidence::Use::none)
+      table.survey(std::vector(names.size(), use), [] {});
     std::size_t previous_line = 0;
     for (command::Block block; table.read(block);) {
       require(block.width == names.size() && block.values.size() == block.rows() * block.width);

@@ -2,7 +2,7 @@
 
 #include "command/table/shape.hpp"
 
-namespace command::detail {
+namespace command::reader {
 
 /// Where the table starts within a sample, as indices of its records. Lines between a header and
 /// the data are units or comments.
@@ -267,4 +267,4 @@ class TopFinder {
   std::size_t run_header_ = 0;  ///< a full line of names right above the longest run, or else 0
 };
 
-}  // namespace command::detail
+}  // namespace command::reader

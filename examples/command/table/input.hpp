@@ -9,7 +9,7 @@
 #include <filesystem>
 #include <fstream>
 
-namespace command::detail {
+namespace command::reader {
 
 /// A stream in another encoding, as UTF-8.
 class Decoder : std::streambuf {
@@ -61,6 +61,7 @@ class Input {
     source_.emplace(encoding ? decoder_.emplace(bytes, *encoding).stream() : bytes);
   }
 
+  void mark() { source_->mark(total_bytes_ && !decoder_, scratch_); }
   Source& source() { return *source_; }
   /// Known for a regular file.
   std::optional<std::uint64_t> total_bytes() const { return total_bytes_; }
@@ -76,9 +77,10 @@ class Input {
   }
 
   std::ifstream file_;
+  std::fstream scratch_;
   std::optional<std::uint64_t> total_bytes_;
   std::optional<Decoder> decoder_;
   std::optional<Source> source_;
 };
 
-}  // namespace command::detail
+}  // namespace command::reader

@@ -5,7 +5,7 @@
 
 #include <map>
 
-namespace command::detail {
+namespace command::reader {
 
 struct Layout {
   Delimiter delimiter{','};
@@ -16,6 +16,7 @@ struct Layout {
   std::vector<Column> columns;
   std::string why_unnamed;  ///< why no column can be chosen by name, if that is so
   bool header_is_unplaced = false;
+  std::size_t totals_line = 0;  ///< of a last row of totals with no label, once that is found
 
   std::size_t width() const { return labels + columns.size(); }
 
@@ -27,15 +28,16 @@ struct Layout {
 };
 
 /// The decimal mark that most cells can only be read with. 1.234 and 1,234 speak for neither.
-inline std::optional<char> find_decimal(const SampleRows& rows, const Layout& layout) {
+inline std::optional<char> find_decimal(const SampleRows& rows, const Layout& layout,
+                                        const std::optional<std::string>& date_format) {
   std::size_t points = 0;
   std::size_t commas = 0;
   for (const Record* row : rows) {
-    for (std::size_t column = 0; column < layout.columns.size(); ++column) {
-      const ColumnKind kind = layout.columns[column].kind;
-      if (kind == ColumnKind::text || kind == ColumnKind::dates) continue;
+    for (std::size_t field = layout.labels; field < row->width(); ++field) {
+      const evidence::Cell cell = cell_of(row->fields[field].text, date_format);
+      if (!layout.shape.holds_numbers(field) || cell.kind != evidence::Cell::Kind::text) continue;
       std::string text;
-      split_sign(row->fields[layout.labels + column].text, text);
+      split_sign(cell.text, text);
       const bool point = to_number(text, '.').has_value();
       if (point != to_number(text, ',').has_value()) ++(point ? points : commas);
     }
@@ -47,7 +49,7 @@ inline std::optional<char> find_decimal(const SampleRows& rows, const Layout& la
 /// Whether a header is one name short because R or pandas wrote row names: row numbers, or distinct
 /// quoted labels that are no dates, under a first name that could not be theirs.
 inline bool has_row_names(const SampleRows& rows, const std::vector<Field>& names) {
-  if (names.empty() || is_counter_name(names[0].text)) return false;
+  if (names.empty() || evidence::is_counter_name(names[0].text)) return false;
   if (counts_rows(rows, 0) && (names.size() > 1 || names[0].quoted)) return true;
   std::set<std::string_view> seen;
   return names[0].quoted && std::all_of(rows.begin(), rows.end(), [&seen](const Record* row) {
@@ -122,14 +124,13 @@ inline void mark_indices(Layout& layout) {
   bool is_leading = layout.labels > 0 && !layout.header.empty();
   for (Column& column : layout.columns) {
     is_leading = is_leading && column.heading.empty();
-    if (column.kind == ColumnKind::empty) continue;
-    if (is_leading || starts_with(column.heading, "Unnamed: "))
-      column.kind = ColumnKind::row_labels;
+    if (is_leading || starts_with(column.heading, "Unnamed: ")) column.kind = ColumnKind::index;
   }
 }
 
 /// Discovers the layout from the start of the source, and leaves the source at the first row.
 inline Layout discover_layout(Source& source, const TableOptions& options, Notices& notices) {
+  if (options.date_format) check_date_format(*options.date_format);
   const Sample sample = sample_table(source, options);
   if (sample.records.empty()) refuse("there are no rows");
   if (sample.width == 0) {
@@ -160,8 +161,11 @@ inline Layout discover_layout(Source& source, const TableOptions& options, Notic
         "--no-row-labels if it is one)");
   }
   names.resize(sample.width);
+  layout.decimal =
+      options.decimal ? options.decimal : find_decimal(rows, layout, options.date_format);
   for (std::size_t field = layout.labels; field < sample.width; ++field) {
-    layout.columns.push_back(survey_column(rows, field, unescape(names[field]), options));
+    layout.columns.push_back(
+        survey_column(rows, field, unescape(names[field]), layout.decimal.value_or('.'), options));
   }
   // Delimiters that end every line make no column, unless a longer file may yet fill it.
   const bool seen_all = source.is_last() && sample.records.size() < sample_records;
@@ -174,7 +178,6 @@ inline Layout discover_layout(Source& source, const TableOptions& options, Notic
   if (layout.columns.empty()) refuse("there are no columns beside the row labels");
   name_columns(layout.columns);
   mark_indices(layout);
-  layout.decimal = options.decimal ? options.decimal : find_decimal(rows, layout);
 
   const Record& first = sample.records[top.data];
   source.consume(static_cast<std::size_t>(first.text.data() - source.text().data()),
@@ -182,4 +185,4 @@ inline Layout discover_layout(Source& source, const TableOptions& options, Notic
   return layout;
 }
 
-}  // namespace command::detail
+}  // namespace command::reader

@@ -21,8 +21,8 @@ struct TableOptions {
 
   /// The columns that will be asked for. A line that holds their names is the header.
   std::vector<std::string> wanted;
-  /// Whether none of them holds numbers, so that the table may have no numbers at all.
-  bool wants_only_text = false;
+  /// Whether they may all hold text, so that the table may have no numbers at all.
+  bool takes_text = false;
   /// Whether results are matched to rows by position, so that an empty row cannot be skipped.
   bool needs_every_row = false;
 };
@@ -30,7 +30,6 @@ struct TableOptions {
 inline constexpr std::size_t mebibyte = std::size_t{1} << 20U;
 inline constexpr std::size_t max_line_bytes = 32 * mebibyte;
 inline constexpr std::size_t max_columns = 500'000;
-inline constexpr std::size_t max_levels = 1'000'000;
 
 /// A table that cannot be read, or a choice of columns that it does not have.
 class TableError : public std::invalid_argument {

@@ -5,18 +5,27 @@
 
 #include <set>
 
-namespace command::detail {
+namespace command::reader {
 
 struct Field {
   std::string_view text;  ///< trimmed, without its quotes, and with inner quotes still escaped
   bool quoted = false;
 };
 
+inline bool doubles_quotes(std::string_view text) {
+  for (std::size_t i = text.find('"'); i < text.size(); i = text.find('"', i + 2)) {
+    if (text.substr(i, 2) != "\"\"") return false;
+  }
+  return true;
+}
+
+/// RFC 4180 comes first: a backslash escapes a quote only in a field where some quote is not
+/// doubled.
 inline std::string unescape(const Field& field) {
+  const std::string_view escape = doubles_quotes(field.text) ? "\"\"" : "\\\"";
   std::string text;
   for (std::size_t i = 0; i < field.text.size(); ++i) {
-    const std::string_view pair = field.text.substr(i, 2);
-    if (field.quoted && (pair == "\"\"" || pair == "\\\"")) ++i;
+    if (field.quoted && field.text.substr(i, 2) == escape) ++i;
     text += field.text[i];
   }
   return text;
@@ -104,21 +113,20 @@ class Delimiter {
   char other_;
 };
 
-/// The quote that closes the one at `open`, or `end`. An inner quote is doubled or, as R writes it,
-/// follows a backslash. Since "C:\" is a whole field too, a backslash counts only if a later quote
-/// on the line ends the field.
+/// The quote that closes the one at `open`, or `end`. An inner quote is doubled. Only if the field
+/// then goes on past its end may one follow a backslash, as R writes it. Between blanks, R's way
+/// comes first.
 inline const char* closing_quote(const char* open, const char* end, Delimiter delimiter) {
   const std::string_view text(open, static_cast<std::size_t>(end - open));
   std::size_t quote = text.find('"', 1);
-  for (; quote < text.size(); quote = text.find('"', quote + 2)) {
-    std::size_t later = quote;
-    while (text[later] == '"' && text[later - 1] == '\\') {
-      later = text.find_first_of("\"\r\n", later + 1);
-    }
-    if (text[later] == '"' && delimiter.ends_field(text[later + 1])) return open + later;
-    if (text[quote + 1] != '"') break;
-  }
-  return open + std::min(quote, text.size());
+  while (quote < text.size() && text[quote + 1] == '"') quote = text.find('"', quote + 2);
+  if (quote < text.size() && delimiter.ends_field(text[quote + 1]) && !delimiter.is_blanks())
+    return open + quote;
+  std::size_t later = text.find_first_of("\"\r\n", 1);
+  while (text[later] == '"' && text[later - 1] == '\\')
+    later = text.find_first_of("\"\r\n", later + 1);
+  const bool is_escaped = text[later] == '"' && delimiter.ends_field(text[later + 1]);
+  return open + (is_escaped ? later : std::min(quote, text.size()));
 }
 
 inline std::size_t count_lines(std::string_view text) {
@@ -174,4 +182,4 @@ inline bool next_record(std::string_view& text, bool is_last, Delimiter delimite
   return true;
 }
 
-}  // namespace command::detail
+}  // namespace command::reader

@@ -4,7 +4,7 @@
 
 #include <tuple>
 
-namespace command::detail {
+namespace command::reader {
 
 /// The start of a file, split by one delimiter. It points into the text of the `Source`.
 struct Sample {
@@ -61,9 +61,16 @@ inline Sample take_sample(const Source& source, char symbol, const TableOptions&
     fields += record.width();
   }
   const auto is_header = [&](const Record& line) { return line.holds_one_of(options.wanted); };
-  sample.is_text = options.wants_only_text &&
-                   std::any_of(sample.records.begin(), sample.records.end(), is_header);
   find_longest_run(sample);
+  // Numbers, where the rows have them, tell the table from its surroundings better than words do.
+  const auto header = std::find_if(sample.records.begin(), sample.records.end(), is_header);
+  const auto has_number = [&](const Record& row) {
+    return row.width() == header->width() && row.has_number();
+  };
+  sample.is_text = options.takes_text && header != sample.records.end() &&
+                   2 * std::count_if(header + 1, sample.records.end(), has_number) <
+                       sample.records.end() - header - 1;
+  if (sample.is_text) find_longest_run(sample);
   for (const Record& row : sample.records) {
     if (row.width() == sample.width && sample.values_in(row) > 0) ++sample.rows;
   }
@@ -83,10 +90,7 @@ inline bool has_joined_numbers(const Record& record) {
 /// Larger for a delimiter that explains more lines. One that splits nothing counts half.
 inline std::tuple<std::size_t, bool> merit(const Sample& sample, const TableOptions& options) {
   if (sample.width == 0) return {0, false};
-  if (sample.is_text) {  // beats any that does not part the wanted names from the rest
-    return {2 * (sample_records + 1) + sample.rows,
-            sample.width > 1 && !sample.delimiter.is_blanks()};
-  }
+  if (sample.is_text) return {2 * sample.rows, sample.width > 1 && !sample.delimiter.is_blanks()};
   const Record* const above =
       sample.run_begin > 0 ? &sample.records[sample.run_begin - 1] : nullptr;
   const bool has_header = above != nullptr && above->width() == sample.width &&
@@ -133,4 +137,4 @@ inline Sample sample_table(Source& source, const TableOptions& options) {
   return best;
 }
 
-}  // namespace command::detail
+}  // namespace command::reader

@@ -4,7 +4,7 @@
 
 #include <charconv>
 
-namespace command::detail {
+namespace command::reader {
 
 /// Indices into `Layout::columns`.
 struct Selection {
@@ -32,10 +32,10 @@ class Selector {
     }
   }
 
-  /// The inputs, then the target, then any weights.
+  /// The inputs, then the target, then the extras.
   Selection for_fit(const ColumnChoice& choice) {
     std::vector<std::size_t> last{take(find_typed(choice.target))};
-    if (choice.weights) last.push_back(take(find_typed(*choice.weights)));
+    for (const std::string& typed : choice.extras) last.push_back(take(find_typed(typed)));
     Selection selection = as_typed(choice.inputs);
     for (const std::string& typed : choice.more_inputs) {
       const std::size_t column = find_typed(typed);
@@ -45,6 +45,8 @@ class Selector {
     }
     if (choice.inputs.empty() && choice.takes_others) add_others(choice, selection);
     selection.columns.insert(selection.columns.end(), last.begin(), last.end());
+    if (choice.key && !taken_[find_typed(*choice.key)])
+      selection.columns.push_back(find_typed(*choice.key));
     return selection;
   }
 
@@ -159,12 +161,11 @@ class Selector {
 
   /// Why a column is no input unless it is asked for, or nothing if it is one.
   static std::string objection_to(const Column& column, bool takes_text) {
-    if (column.kind == ColumnKind::row_labels) return " which labels the rows";
-    if (column.kind == ColumnKind::empty) return " which is empty";
-    if (takes_text && column.kind == ColumnKind::text && likely_date_format(column.example)) {
+    if (takes_text && column.kind == ColumnKind::text && likely_date_format(column.example))
       return " with " + needs_date_format(column.example);
-    }
-    if (takes_text) return column.is_identifier ? " which identifies the rows" : "";
+    if (takes_text && column.kind != ColumnKind::index) return "";  // The library decides.
+    if (column.kind >= ColumnKind::row_labels) return " which labels the rows";
+    if (column.kind == ColumnKind::empty) return " which is empty";
     if (column.kind == ColumnKind::numbers) return "";
     return concat(" with ", column.kind == ColumnKind::dates ? "dates" : "text", " such as ",
                   in_quotes(column.example));
@@ -178,7 +179,7 @@ class Selector {
       if (taken_[i]) continue;
       const std::string objection = objection_to(column, choice.takes_text);
       if (objection.empty()) {
-        selection.columns.push_back(i);
+        selection.columns.push_back(take(i));
         continue;
       }
       left_out.push_back(layout_.describe(i) + objection);
@@ -203,28 +204,26 @@ class Selector {
 };
 
 /// Refuses a column that would fail in every row, and tells of one that is not plain numbers.
-inline void check_reading(const Layout& layout, std::size_t index, Reading reading,
+inline void check_reading(const Layout& layout, std::size_t index, const evidence::Input& input,
                           Notices& notices) {
-  if (reading == Reading::level) return;
   const Column& column = layout.columns[index];
   const std::string which = layout.describe(index);
+  const bool is_date = input.kind == evidence::InputKind::date;
+  if (!is_date && input.kind != evidence::InputKind::number) return;
   if (column.kind == ColumnKind::text && likely_date_format(column.example)) {
     refuse(which, " has ", needs_date_format(column.example),
-           reading == Reading::date ? "" : ", and can then be an input of --terms");
+           is_date ? "" : ", and can then be an input of --terms");
   }
-  if (column.kind == ColumnKind::text && !column.has_values) {
+  if (is_date || input.rows > 0) return;
+  if (column.kind == ColumnKind::text && !column.has_numbers) {
     refuse(which, " has text such as ", in_quotes(column.example),
            ", which can only be a factor of --terms");
   }
-  if (column.kind == ColumnKind::dates && reading != Reading::date) {
+  if (column.kind == ColumnKind::dates)
     refuse(which, " has dates, which can only be an input of --terms");
-  }
-  if (column.kind == ColumnKind::flags) {
+  if (column.kind == ColumnKind::flags)
     notices.push_back(concat("read ", which, " as 1 for true and 0 for false"));
-  }
-  if (reading == Reading::number && !column.sign.empty()) {
-    notices.push_back(concat("read ", which, " in units of ", column.sign));
-  }
+  if (!column.sign.empty()) notices.push_back(concat("read ", which, " in units of ", column.sign));
 }
 
-}  // namespace command::detail
+}  // namespace command::reader

@@ -9,7 +9,7 @@
 #include "command/table/date.hpp"
 #include "command/table/sample.hpp"
 
-namespace command::detail {
+namespace command::reader {
 
 /// The cells of a line that lie in columns of numbers, or beyond the last column.
 struct Cells {
@@ -77,7 +77,7 @@ class Shape {
     if (record.width() != width() || record.used_width() < 2) return false;
     for (std::size_t column = 0; column < width(); ++column) {
       const std::string_view text = record.fields[column].text;
-      if (!numeric_[column] && (iso_date(text) || is_one_of(text, {"true", "false"}))) return true;
+      if (!numeric_[column] && (iso_time(text) || is_one_of(text, {"true", "false"}))) return true;
     }
     return false;
   }
@@ -155,4 +155,4 @@ class Interruption {
   bool ends_ = false;
 };
 
-}  // namespace command::detail
+}  // namespace command::reader

@@ -1,18 +1,19 @@
 #pragma once
 
+#include "command/table/table.hpp"
 #include "command/table/text.hpp"
 
 #include <cstdint>
-#include <istream>
+#include <fstream>
 
-namespace command::detail {
+namespace command::reader {
 
 /// The position just after the line end (LF, CRLF or CR) at `position`.
 inline const char* after_line_end(const char* position, const char* end) {
   return position + (*position == '\r' && position + 1 != end && position[1] == '\n' ? 2 : 1);
 }
 
-/// A window of whole lines that moves once over a stream.
+/// A window of whole lines that moves over a stream.
 class Source {
  public:
   explicit Source(std::istream& stream) : stream_(&stream) {
@@ -63,7 +64,39 @@ class Source {
     for (const std::size_t old_end = end_; end_ == old_end && !is_last_;) read_chunk();
   }
 
+  /// Lets `rewind` come back to the start of `text()`. The rest of a stream that cannot seek is
+  /// first copied into `scratch`.
+  void mark(bool can_seek, std::fstream& scratch) {
+    mark_ = {is_last_ ? begin_ : bytes_read_ - (filled_ - begin_), line_, is_last_};
+    if (is_last_ || can_seek) return;
+    open_scratch(scratch);
+    scratch.write(&buffer_[begin_], static_cast<std::streamsize>(filled_ - begin_));
+    while (stream_->read(buffer_.data(), static_cast<std::streamsize>(buffer_.size())).gcount() > 0)
+      scratch.write(buffer_.data(), stream_->gcount());
+    if (stream_->bad() || !scratch.flush())
+      refuse("cannot copy it to a temporary file: see TMPDIR");
+    stream_ = &scratch;
+    mark_.offset = 0;
+    rewind();
+  }
+
+  void rewind() {
+    line_ = mark_.line;
+    begin_ = mark_.offset;
+    if (mark_.is_in_buffer) return;
+    stream_->clear();
+    stream_->seekg(static_cast<std::streamoff>(bytes_read_ = mark_.offset));
+    begin_ = end_ = filled_ = 0;
+    is_last_ = false;
+  }
+
  private:
+  struct Mark {
+    std::uint64_t offset = 0;
+    std::size_t line = 0;
+    bool is_in_buffer = false;
+  };
+
   static constexpr std::size_t chunk_bytes = 2 * mebibyte;
 
   void read_chunk() {
@@ -100,6 +133,7 @@ class Source {
   std::size_t line_ = 1;
   std::uint64_t bytes_read_ = 0;
   bool is_last_ = false;
+  Mark mark_;
 };
 
-}  // namespace command::detail
+}  // namespace command::reader

@@ -4,7 +4,7 @@
 
 #include "command/table/header.hpp"
 
-namespace command::detail {
+namespace command::reader {
 
 inline void report_above(const Sample& sample, const Top& top, Notices& notices) {
   std::vector<const Record*> skipped;
@@ -55,4 +55,4 @@ inline void report_below(Source& source, Delimiter delimiter, const Shape& shape
                            rows > 1 ? "a second table" : "totals or notes", ", from ", first));
 }
 
-}  // namespace command::detail
+}  // namespace command::reader

@@ -5,11 +5,13 @@
 #include "command/table/input.hpp"
 #include "command/table/stream.hpp"
 
+#include <unistd.h>
+
 #include <iostream>
 
 namespace command {
 
-using namespace detail;
+using namespace reader;
 
 struct Table::State {
   State(std::string file_name, TableOptions table_options, std::istream* stream)
@@ -38,9 +40,15 @@ struct Table::State {
     for (const std::size_t index : selection.columns) {
       const Column& column = layout.columns[index];
       names.push_back(column.name);
-      codings.push_back({column.kind == ColumnKind::flags ? Reading::flag : Reading::number, {}});
+      evidence::Input numbers{column.name};
+      numbers.unit = column.sign;
+      codings.push_back({evidence::ColumnEncoder(std::move(numbers))});
     }
     return names;
+  }
+
+  RowStream& stream(std::vector<evidence::ColumnSurvey>* surveys = nullptr) {
+    return rows.emplace(input->source(), layout, selection, codings, surveys, options, notices);
   }
 
   std::string name;
@@ -74,9 +82,17 @@ std::vector<std::string> Table::select(const ColumnChoice& choice) {
 }
 
 std::vector<std::string> Table::select_saved(const std::vector<std::string>& names,
-                                             const std::vector<std::string>& typed) {
-  return state_->select(
-      state_->naming_file([&] { return state_->selector().by_saved_names(names, typed); }));
+                                             const std::vector<std::string>& typed,
+                                             const std::vector<std::string>& copied) {
+  auto found = state_->select(state_->naming_file([&] {
+    Selection selection = state_->selector().by_saved_names(names, typed);
+    for (const std::string& column : copied)
+      selection.columns.push_back(state_->selector().find_typed(column));
+    return selection;
+  }));
+  for (std::size_t place = found.size() - copied.size(); place < found.size(); ++place)
+    state_->codings[place].is_copied = true;
+  return found;
 }
 
 const Column& Table::selected(std::size_t place) const {
@@ -88,13 +104,42 @@ const std::vector<Coding>& Table::codings() const { return state_->codings; }
 bool Table::read(Block& block) {
   State& state = *state_;
   if (state.codings.empty()) throw std::logic_error("Table::read needs columns to be selected");
-  return state.naming_file([&] {
-    if (!state.rows) {
-      state.rows.emplace(state.input->source(), state.layout, state.selection, state.codings,
-                         state.options, state.notices);
+  return state.naming_file([&] { return (state.rows ? *state.rows : state.stream()).read(block); });
+}
+
+void Table::survey(const std::vector<evidence::Use>& uses, const std::function<void()>& progress) {
+  State& state = *state_;
+  state.naming_file([&] {
+    std::vector<evidence::ColumnSurvey> surveys;
+    for (std::size_t place = 0; place < uses.size(); ++place) {
+      surveys.emplace_back(selected(place).name, uses[place], state.layout.decimal.value_or('.'));
+      const bool is_unread_date =
+          selected(place).kind == ColumnKind::text && likely_date_format(selected(place).example);
+      if (uses[place] == evidence::Use::quantity && is_unread_date) {
+        check_reading(state.layout, state.selection.columns[place], {"", evidence::InputKind::date},
+                      state.notices);
+      }
     }
-    return state.rows->read(block);
+    state.input->mark();
+    RowStream& rows = state.stream(&surveys);
+    for (Block block; rows.read(block);) progress();
+    state.rows.reset();
+    state.input->source().rewind();
+    for (std::size_t place = 0; place < uses.size(); ++place) {
+      state.codings[place].encoder = evidence::ColumnEncoder(surveys[place].input());
+      for (std::string& note : surveys[place].notes()) state.notices.push_back(std::move(note));
+    }
   });
+}
+
+void open_scratch(std::fstream& file) {
+  std::string path = std::filesystem::temp_directory_path() / "evidence-XXXXXX";
+  const int descriptor = mkstemp(path.data());
+  if (descriptor < 0)
+    throw std::system_error(errno, std::generic_category(), "cannot make " + path);
+  file.open(path, std::ios::in | std::ios::out | std::ios::binary);
+  unlink(path.c_str());
+  close(descriptor);
 }
 
 std::size_t Table::rows_read() const { return state_->rows ? state_->rows->rows_read() : 0; }

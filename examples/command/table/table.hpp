@@ -2,72 +2,62 @@
 
 #include "command/table/options.hpp"
 
+#include <evidence/table/column.hpp>
+
 #include <cstdint>
+#include <functional>
 #include <iosfwd>
 #include <memory>
-#include <unordered_map>
 
 namespace command {
 
-enum class ColumnKind { numbers, flags, dates, text, empty, row_labels };
+enum class ColumnKind { numbers, flags, dates, text, empty, row_labels, index };
 
 /// A column as the first rows show it. An unnamed first field of row labels is not a column.
 struct Column {
   std::string name;     ///< unique: the heading, "x (column 3)" if that repeats, else "column 3"
   std::string heading;  ///< as in the file; empty if there is none
   ColumnKind kind = ColumnKind::empty;
-  std::string example;         ///< the first word in it
-  std::string sign;            ///< such as % or $, if all its numbers have that one
-  bool has_values = false;     ///< whether it has dates, flags or any number
-  bool is_numbering = false;   ///< whether it has whole numbers under a name such as "patient_id"
-  bool is_identifier = false;  ///< whether it is text or a numbering that hardly ever repeats
+  std::string example;  ///< the first word in it
+  std::string sign;     ///< such as % or $, if all its numbers have that one
+  bool has_numbers = false;
+  bool has_gaps = false;
 };
 
 /// The columns of a fit, as the user typed them: each a name, or a number counted from 1.
 struct ColumnChoice {
   std::string target;
-  std::vector<std::string> inputs;  ///< if empty, every other column of numbers
-  std::optional<std::string> weights;
-  bool takes_text = false;                    ///< makes that every other column but identifiers
+  std::vector<std::string> inputs;            ///< if empty, every other column of numbers
+  std::vector<std::string> extras;            ///< such as the weights
+  bool takes_text = false;                    ///< makes that every other column
   std::vector<std::string> more_inputs = {};  ///< added to either, unless they are there
+  std::optional<std::string> key = {};        ///< comes last, unless it is among the others
   bool takes_others = true;                   ///< false if empty `inputs` mean none
 };
 
-/// The distinct words of a column, with the codes 0, 1, 2, ... in the order they were first met.
-class Levels {
- public:
-  double code_of(const std::string& name) {
-    const auto [entry, is_new] = codes_.try_emplace(name, names_.size());
-    if (is_new) names_.push_back(name);
-    return static_cast<double>(entry->second);
-  }
-
-  const std::vector<std::string>& names() const { return names_; }
-
- private:
-  std::vector<std::string> names_;
-  std::unordered_map<std::string, std::size_t> codes_;
-};
-
-/// How a cell becomes a number: as it is, as 1 or 0, as days since 1970-01-01, or as a code.
-enum class Reading { number, flag, date, level };
-
+/// How a selected column's cells become numbers.
 struct Coding {
-  Reading reading = Reading::number;
-  Levels levels;
+  evidence::ColumnEncoder encoder;
+  bool takes_missing = false;  ///< as NaN. Otherwise a missing cell is an error
+  bool is_copied = false;      ///< whether its text goes into `Block::copies`, whatever it holds
 };
 
-/// Consecutive rows of the selected columns. Every value is finite.
+/// Consecutive rows of the selected columns.
 struct Block {
   std::vector<double> values;      ///< row-major, rows() x width
   std::vector<std::size_t> lines;  ///< each row's line in the file, from 1
   std::size_t width = 0;
+  std::vector<std::string> copies = {};  ///< row by row
 
   std::size_t rows() const { return lines.size(); }
-  const double* row(std::size_t i) const { return &values[i * width]; }
+  const double* row(std::size_t i) const { return values.data() + i * width; }
+  void append(const Block& other, std::size_t i) {
+    values.insert(values.end(), other.row(i), other.row(i + 1));
+    lines.push_back(other.lines[i]);
+  }
 };
 
-/// A table of text, read once from start to end in constant memory:
+/// A table of text, read from start to end in constant memory:
 ///
 ///     Table table("wine.csv");
 ///     const auto names = table.select({"quality", {}, {}});
@@ -97,17 +87,20 @@ class Table {
   /// The column that was typed as a name or a number.
   const Column& column(const std::string& typed);
 
-  /// Makes each row the inputs, then the target, then any weights. Returns their names.
+  /// Makes each row the inputs, then the target, then the extras. Returns their names.
   std::vector<std::string> select(const ColumnChoice& choice);
   /// Makes each row the columns with these names, which `select` gave for another table, and then
-  /// the typed ones.
+  /// the typed ones, and then those to copy, which may be among the others.
   std::vector<std::string> select_saved(const std::vector<std::string>& names,
-                                        const std::vector<std::string>& typed = {});
+                                        const std::vector<std::string>& typed = {},
+                                        const std::vector<std::string>& copied = {});
 
   /// The column at a place in the row.
   const Column& selected(std::size_t place) const;
-  /// One for each place in the row. Text and dates are refused unless their coding is set before
-  /// the first `read`. Reading adds the levels that it meets to those already there.
+  /// Passes over all the rows, and codes each place in the row as the library finds it under this
+  /// use. Reading then starts from the first row again.
+  void survey(const std::vector<evidence::Use>& uses, const std::function<void()>& progress);
+  /// One for each place in the row. They are for numbers, unless they are changed before `read`.
   std::vector<Coding>& codings();
   const std::vector<Coding>& codings() const;
 
@@ -127,5 +120,8 @@ class Table {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+/// Opens a temporary file that has no name, to write and then to read.
+void open_scratch(std::fstream& file);
 
 }  // namespace command

@@ -11,7 +11,7 @@
 namespace evidence {
 
 /// What the terms say of each of so many columns. One that only factors read is a category,
-/// and `fixed` and `surface` take a column as it is.
+/// and `surface` takes a column as it is. Numbers are slopes to `fixed`, whatever their name.
 inline std::vector<Use> uses_in(const std::vector<Term>& terms, Index columns) {
   std::vector<Use> uses(static_cast<std::size_t>(columns), Use::none);
   for (const Term& term : terms) {
@@ -19,7 +19,7 @@ inline std::vector<Use> uses_in(const std::vector<Term>& terms, Index columns) {
       for (const Index input : margin.inputs) {
         if (input < 0 || input >= columns) continue;
         Use& use = uses[static_cast<std::size_t>(input)];
-        if (!margin.rules().takes_categories) use = Use::quantity;
+        if (!margin.rules().takes_categories || margin.kind == TermKind::fixed) use = Use::quantity;
         if (margin.is_factor() && use != Use::quantity) use = Use::category;
         if (use == Use::none) use = Use::any;
       }
@@ -27,6 +27,9 @@ inline std::vector<Use> uses_in(const std::vector<Term>& terms, Index columns) {
   }
   return uses;
 }
+
+/// Of a periodic term, in its input's units. Otherwise 0.
+inline double period_of(const Term& term) { return detail::Access::state(term).front().period; }
 
 /// For new rows, an encoder for each column of the model's X.
 template <class Scalar>
