@@ -100,7 +100,8 @@ class JacobiSweeps {
     const TwoSums<Real> squares = run_kernel<RotateKernel, Real>(a, b, length_, c, s);
     squares_(i) = squares.first;
     squares_(j) = squares.second;
-    RotateKernel<Real>::portable(&carried_(0, i), &carried_(0, j), carried_.rows(), c, s);
+    RotateKernel<Real>::template simd<Portable>(&carried_(0, i), &carried_(0, j), carried_.rows(),
+                                                c, s);
     return true;
   }
 

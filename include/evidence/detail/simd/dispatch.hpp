@@ -3,9 +3,10 @@
 #include <atomic>
 #include <type_traits>
 
-// A kernel is a struct with two static functions of the same arguments and effect:
-// `simd<Set>`, written in GCC vector types, and its twin `portable`, written in Eigen's packets.
-// `run_kernel` compiles the first for each instruction set, whatever the compiler flags are.
+// A kernel is a struct with a static function `simd<Set>`, written in `Lanes`. `run_kernel`
+// compiles it for each instruction set, whatever the compiler flags are. A kernel that needs more
+// of GCC's vector types than `Packet` offers has a twin, `portable`, of the same arguments and
+// effect.
 
 #if (defined(__x86_64__) || (defined(__aarch64__) && defined(__ARM_NEON))) && defined(__GNUC__) && \
     !defined(_WIN32) && !defined(__NVCC__) && !defined(__INTEL_COMPILER) &&                        \
@@ -32,6 +33,7 @@ struct VectorUnit {
   static constexpr int strided_tile_columns = MultipliesByLane ? tile_columns - 2 : tile_columns;
 };
 
+using Portable = VectorUnit<0, 16, false>;
 using Neon = VectorUnit<16, 32, true>;
 using Avx2 = VectorUnit<32, 16, false>;
 using Avx512 = VectorUnit<64, 32, false>;
@@ -85,6 +87,20 @@ __attribute__((noinline)) auto run_neon(Arguments... arguments) {
 }
 #endif
 
+template <class Kernel, class = void>
+inline constexpr bool has_twin = false;
+template <class Kernel>
+inline constexpr bool has_twin<Kernel, std::void_t<decltype(&Kernel::portable)>> = true;
+
+template <class Kernel, class... Arguments>
+auto run_portable(Arguments... arguments) {
+  if constexpr (has_twin<Kernel>) {
+    return Kernel::portable(arguments...);
+  } else {
+    return Kernel::template simd<Portable>(arguments...);
+  }
+}
+
 template <template <class> class Kernel, class T, class... Arguments>
 auto run_kernel(Arguments... arguments) {
 #if EVIDENCE_VECTOR_KERNELS
@@ -98,7 +114,7 @@ auto run_kernel(Arguments... arguments) {
 #endif
   }
 #endif
-  return Kernel<T>::portable(arguments...);
+  return run_portable<Kernel<T>>(arguments...);
 }
 
 }  // namespace evidence::detail

@@ -40,7 +40,7 @@ struct HouseholderKernel {
         T* column = room + k * rows;
         const T w = reflection.tau * (reflection.head * row[k] + dot_portably(v, column, rows));
         row[k] -= reflection.head * w;
-        subtract_portably(column, v, rows, w);
+        SubtractKernel<T>::template simd<Portable>(column, v, rows, w);
       }
     }
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <evidence/detail/simd/dispatch.hpp>
-#include <evidence/detail/types.hpp>
+#include <evidence/detail/simd/packet.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -9,11 +9,6 @@
 #include <utility>
 
 #if EVIDENCE_VECTOR_KERNELS
-
-// Vector code is inlined into the one function that carries the target attribute. Vectors pass
-// by reference only, as their calling convention depends on the target.
-#define EVIDENCE_SIMD __attribute__((always_inline)) inline
-#define EVIDENCE_UNROLL _Pragma("GCC unroll 16")
 
 // Arrays of registers are C arrays: a template argument would drop the vector attributes.
 // NOLINTBEGIN(modernize-avoid-c-arrays, modernize-use-using)

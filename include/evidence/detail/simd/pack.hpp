@@ -53,7 +53,7 @@ void pack_columns(const Block<T>& block, T* room) {
   const Index rows = block.rows();
   for (Index j = 0; j < block.cols(); ++j, room += rows) {
     block.from_column(j).column(0).copy_to(room, rows);
-    ShiftKernel<T>::portable(room, room, rows, block.shift[j], block.scale[j]);
+    ShiftKernel<T>::template simd<Portable>(room, room, rows, block.shift[j], block.scale[j]);
     for (Index i = 0; i < rows && block.row_scale != nullptr; ++i) room[i] *= block.row_scale[i];
   }
 }

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <evidence/detail/simd/lanes.hpp>
-#include <evidence/detail/simd/packet.hpp>
 
 #include <cmath>
+#include <utility>
 
 // Kernels on a pair of contiguous vectors.
 namespace evidence::detail {
@@ -30,40 +30,9 @@ T dot_portably(const T* a, const T* b, Index size) {
   return sum;
 }
 
-/// a -= factor * b
-template <class T>
-void subtract_portably(T* a, const T* b, Index size, T factor) {
-  using P = Packet<T>;
-  Index i = 0;
-  for (; i + P::size <= size; i += P::size) {
-    (P::load(a + i) - P::of(factor) * P::load(b + i)).store(a + i);
-  }
-  for (; i < size; ++i) a[i] -= factor * b[i];
-}
-
 /// (a'b, |a|'|b|). The second, times epsilon, bounds the rounding in the first.
 template <class T>
 struct DotKernel {
-  static TwoSums<T> portable(const T* a, const T* b, Index size) {
-    using P = Packet<T>;
-    P sum;
-    P magnitude;
-    Index i = 0;
-    for (; i + 2 * P::size <= size; i += 2 * P::size) {
-      const P first = P::load(a + i) * P::load(b + i);
-      const P second = P::load(a + i + P::size) * P::load(b + i + P::size);
-      sum = sum + (first + second);
-      magnitude = magnitude + (first.abs() + second.abs());
-    }
-    TwoSums<T> sums{sum.sum(), magnitude.sum()};
-    for (; i < size; ++i) {
-      sums.first += a[i] * b[i];
-      sums.second += std::abs(a[i] * b[i]);
-    }
-    return sums;
-  }
-
-#if EVIDENCE_VECTOR_KERNELS
   template <class Set>
   EVIDENCE_SIMD static TwoSums<T> simd(const T* a, const T* b, Index size) {
     using L = Lanes<T, Set::bytes>;
@@ -93,26 +62,11 @@ struct DotKernel {
     }
     return total;
   }
-#endif
 };
 
 /// (a, b) becomes (c a - s b, s a + c b). Returns their new squared norms.
 template <class T>
 struct RotateKernel {
-  static TwoSums<T> portable(T* a, T* b, Index size, T c, T s) {
-    TwoSums<T> squares{0, 0};
-    for (Index i = 0; i < size; ++i) {
-      const T first = c * a[i] - s * b[i];
-      const T second = s * a[i] + c * b[i];
-      a[i] = first;
-      b[i] = second;
-      squares.first += first * first;
-      squares.second += second * second;
-    }
-    return squares;
-  }
-
-#if EVIDENCE_VECTOR_KERNELS
   template <class Set>
   EVIDENCE_SIMD static TwoSums<T> simd(T* a, T* b, Index size, T c, T s) {
     using L = Lanes<T, Set::bytes>;
@@ -132,21 +86,18 @@ struct RotateKernel {
       a_squares += first * first;
       b_squares += second * second;
     }
-    const auto tail = i < size ? portable(a + i, b + i, size - i, c, s) : TwoSums<T>{0, 0};
+    TwoSums<T> tail{0, 0};
+    for (; i < size; ++i) {
+      b[i] = s * std::exchange(a[i], c * a[i] - s * b[i]) + c * b[i];
+      tail = {tail.first + a[i] * a[i], tail.second + b[i] * b[i]};
+    }
     return {L::sum(a_squares) + tail.first, L::sum(b_squares) + tail.second};
   }
-#endif
 };
 
 /// a -= factor * b. Returns the new squared norm of a.
 template <class T>
 struct SubtractKernel {
-  static T portable(T* a, const T* b, Index size, T factor) {
-    subtract_portably(a, b, size, factor);
-    return dot_portably<T>(a, a, size);
-  }
-
-#if EVIDENCE_VECTOR_KERNELS
   template <class Set>
   EVIDENCE_SIMD static T simd(T* a, const T* b, Index size, T factor) {
     using L = Lanes<T, Set::bytes>;
@@ -168,22 +119,11 @@ struct SubtractKernel {
     }
     return total;
   }
-#endif
 };
 
 /// to = (from - shift) * factor. They may be the same vector.
 template <class T>
 struct ShiftKernel {
-  static void portable(T* to, const T* from, Index size, T shift, T factor) {
-    using P = Packet<T>;
-    Index i = 0;
-    for (; i + P::size <= size; i += P::size) {
-      ((P::load(from + i) - P::of(shift)) * P::of(factor)).store(to + i);
-    }
-    for (; i < size; ++i) to[i] = (from[i] - shift) * factor;
-  }
-
-#if EVIDENCE_VECTOR_KERNELS
   template <class Set>
   EVIDENCE_SIMD static void simd(T* to, const T* from, Index size, T shift, T factor) {
     using L = Lanes<T, Set::bytes>;
@@ -196,7 +136,6 @@ struct ShiftKernel {
     }
     for (; i < size; ++i) to[i] = (from[i] - shift) * factor;
   }
-#endif
 };
 
 template <class T>

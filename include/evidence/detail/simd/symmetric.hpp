@@ -16,21 +16,6 @@ namespace evidence::detail {
 /// `size`.
 template <class T>
 struct ReflectSymmetricKernel {
-  static void portable(T* a, Index step, Index size, T* vectors) {
-    const T* u = vectors;
-    const T* w = vectors + step;
-    const T* v = vectors + 2 * step;
-    T* p = vectors + 3 * step;
-    for (Index j = 0; j < size; ++j) {
-      T* column = a + j * step;
-      subtract_portably(column, u, j + 1, w[j]);
-      subtract_portably(column, w, j + 1, u[j]);
-      subtract_portably(p, column, j, -v[j]);
-      p[j] = dot_portably(column, v, j + 1);
-    }
-  }
-
-#if EVIDENCE_VECTOR_KERNELS
   template <class Set>
   EVIDENCE_SIMD static void simd(T* a, Index step, Index size, T* vectors) {
     using L = Lanes<T, Set::bytes>;
@@ -63,7 +48,6 @@ struct ReflectSymmetricKernel {
       EVIDENCE_UNROLL for (int k = 0; k < group; ++k) p[j + k] = L::sum(dots[k]);
     }
   }
-#endif
 };
 
 /// Takes entries (a, b) at `index` and `index + 1` of a row to (c a - s b, s a + c b).
@@ -91,22 +75,6 @@ inline constexpr Index strip_rows = product_rows;
 /// by their product, or by its inverse.
 template <class T>
 struct ReflectStripKernel {
-  static void portable(T* strip, OrthogonalFactors<T> factors, bool inverse) {
-    for (Index n = 2; n < factors.size; ++n) {
-      const Index k = inverse ? n : factors.size + 1 - n;
-      const T* v = factors.reflections + k * factors.step;
-      T along[strip_rows] = {};
-      for (Index j = 0; j < k; ++j) {
-        for (Index i = 0; i < strip_rows; ++i) along[i] += strip[j * strip_rows + i] * v[j];
-      }
-      for (Index j = 0; j < k; ++j) {
-        const T entry = v[j];
-        for (Index i = 0; i < strip_rows; ++i) strip[j * strip_rows + i] -= along[i] * entry;
-      }
-    }
-  }
-
-#if EVIDENCE_VECTOR_KERNELS
   template <class Set>
   EVIDENCE_SIMD static void simd(T* strip, OrthogonalFactors<T> factors, bool inverse) {
     using L = Lanes<T, Set::bytes>;
@@ -135,27 +103,11 @@ struct ReflectStripKernel {
       previous = k;
     }
   }
-#endif
 };
 
 /// The same for the rotations.
 template <class T>
 struct RotateStripKernel {
-  static void portable(T* strip, OrthogonalFactors<T> factors, bool inverse) {
-    for (Index n = 0; n < factors.rotation_count; ++n) {
-      const Rotation<T>& rotation = factors.rotations[inverse ? factors.rotation_count - 1 - n : n];
-      const T c = rotation.c;
-      const T s = inverse ? -rotation.s : rotation.s;
-      T* pair = strip + rotation.index * strip_rows;
-      for (Index i = 0; i < strip_rows; ++i) {
-        const T first = pair[i];
-        pair[i] = c * first - s * pair[strip_rows + i];
-        pair[strip_rows + i] = s * first + c * pair[strip_rows + i];
-      }
-    }
-  }
-
-#if EVIDENCE_VECTOR_KERNELS
   template <class Set>
   EVIDENCE_SIMD static void simd(T* strip, OrthogonalFactors<T> factors, bool inverse) {
     using L = Lanes<T, Set::bytes>;
@@ -187,7 +139,6 @@ struct RotateStripKernel {
       }
     }
   }
-#endif
 };
 
 }  // namespace evidence::detail

@@ -10,11 +10,6 @@ namespace evidence::detail {
 /// (a'b, a'c)
 template <class T>
 struct TwoDotsKernel {
-  static TwoSums<T> portable(const T* a, const T* b, const T* c, Index size) {
-    return {dot_portably(a, b, size), dot_portably(a, c, size)};
-  }
-
-#if EVIDENCE_VECTOR_KERNELS
   template <class Set>
   EVIDENCE_SIMD static TwoSums<T> simd(const T* a, const T* b, const T* c, Index size) {
     using L = Lanes<T, Set::bytes>;
@@ -38,18 +33,11 @@ struct TwoDotsKernel {
     for (; i < size; ++i) sums = {sums.first + a[i] * b[i], sums.second + a[i] * c[i]};
     return sums;
   }
-#endif
 };
 
 /// a -= factor * axis * (axis'a). Returns the new a'a and a'other, where `other` may be a.
 template <class T>
 struct ShrinkKernel {
-  static TwoSums<T> portable(T* a, const T* axis, const T* other, Index size, T factor) {
-    subtract_portably(a, axis, size, factor * dot_portably<T>(a, axis, size));
-    return TwoDotsKernel<T>::portable(a, a, other, size);
-  }
-
-#if EVIDENCE_VECTOR_KERNELS
   template <class Set>
   EVIDENCE_SIMD static TwoSums<T> simd(T* a, const T* axis, const T* other, Index size, T factor) {
     using L = Lanes<T, Set::bytes>;
@@ -91,7 +79,6 @@ struct ShrinkKernel {
     }
     return {sums.first + L::sum(squares[0]), sums.second + L::sum(products[0])};
   }
-#endif
 };
 
 }  // namespace evidence::detail
