@@ -97,6 +97,9 @@ TEST_CASE("text that differs is a different level", "[table]") {
   CHECK(survey_of_texts({"10", "1.10", "1.2", "1.1", "01.2", "b", "NA"}, ev::Use::category)
             .input()
             .levels == Texts{"1.1", "1.10", "01.2", "1.2", "10", "b"});
+  const Texts accented{"Z\xC3\xBCrich", "Bern", "Zu\xCC\x88rich"};
+  CHECK(survey_of_texts(accented, ev::Use::category).input().levels.size() == 2);
+  CHECK(survey_of_texts(accented, ev::Use::category).notes().empty());
   ev::ColumnSurvey survey("account", ev::Use::category);
   for (const std::int64_t id : {123456789012341214, 123456789012341213})
     survey.add(Cell::of_integer(id));

@@ -67,7 +67,7 @@ inline bool is_totals_label(std::string_view text) {
 
 /// Whether a cell names a statistic of the rows above it.
 inline bool is_summary_label(std::string_view text) {
-  if (text.empty() || !contains("acgmstv", to_lower(text[0]))) return false;
+  if (text.empty() || text[0] <= '9' || !contains("acgmstv", to_lower(text[0]))) return false;
   while (strip_suffix(text, ":") || strip_suffix(text, ".")) continue;
   return is_totals_label(text) ||
          is_one_of(text, {"average", "averages", "avg", "mean", "means", "median", "mittelwert",

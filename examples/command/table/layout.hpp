@@ -36,6 +36,7 @@ inline std::optional<char> find_decimal(const SampleRows& rows, const Layout& la
     for (std::size_t field = layout.labels; field < row->width(); ++field) {
       const evidence::Cell cell = cell_of(row->fields[field].text, date_format);
       if (!layout.shape.holds_numbers(field) || cell.kind != evidence::Cell::Kind::text) continue;
+      if (!contains(cell.text, '.') && !contains(cell.text, ',')) continue;
       std::string text;
       split_sign(cell.text, text);
       const bool point = to_number(text, '.').has_value();

@@ -22,9 +22,10 @@ inline constexpr const char* drop_advice = " (--drop-missing leaves such rows ou
 enum Event : std::size_t { dropped, comment, grouped, summary_kept, event_count };
 using Tallies = std::array<Tally, event_count>;
 
-/// A cell that the library is to see, and its index among a block's values.
+/// A cell that the library is to see.
 struct TextCell {
-  std::size_t index;
+  std::uint32_t row;
+  std::uint32_t place;
   std::string_view text;
 };
 
@@ -40,6 +41,11 @@ struct Batch {
   bool ends_table = false;   ///< whether the text after `bytes` is no part of the table
   bool rows_follow = false;  ///< whether that text may hold another
   std::string error;         ///< about the line at which reading stopped; follows "line 7"
+
+  void list(std::size_t place, std::string_view text) {
+    texts.push_back(
+        {static_cast<std::uint32_t>(block.rows()), static_cast<std::uint32_t>(place), text});
+  }
 };
 
 /// Turns text into rows. A plain row takes one pass; any other is split into fields.
@@ -134,7 +140,7 @@ class RowParser {
         found = Spelling::ambiguous;
       if (number && !has_sign) value = number->value;
     }
-    if (slot.lists || std::isnan(value)) batch.texts.push_back({offset + slot.place, text});
+    if (slot.lists || std::isnan(value)) batch.list(slot.place, text);
     return found;
   }
 
@@ -179,8 +185,7 @@ class RowParser {
       if (position != nullptr) {
         has_number = true;
         if (slot->lists)
-          batch.texts.push_back(
-              {offset + slot->place, {start, static_cast<std::size_t>(position - start)}});
+          batch.list(slot->place, {start, static_cast<std::size_t>(position - start)});
       } else {
         position = read_plain_text(start, quoted, *slot, offset, batch, has_other_value);
         if (position == nullptr) return nullptr;

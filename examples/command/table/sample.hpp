@@ -130,7 +130,8 @@ inline Sample sample_table(Source& source, const TableOptions& options) {
   }
   Sample best = take_sample(source, '\t', options);
   for (const char symbol : {';', '|', ',', ' '}) {  // the earlier wins a tie
-    if (!contains(source.text(), symbol) && symbol != ' ') continue;
+    if (!contains(source.text(), symbol) && (symbol != ' ' || !contains(source.text(), '\t')))
+      continue;
     Sample sample = take_sample(source, symbol, options);
     if (merit(sample, options) > merit(best, options)) best = std::move(sample);
   }

@@ -101,8 +101,11 @@ class RowStream {
     source_.consume(batch.bytes, batch.lines);
     leave_out_totals(batch, batch.ends_table || (source_.is_last() && source_.text().empty()));
     if (surveys_ != nullptr) {
-      for (const TextCell& text : batch.texts)
-        (*surveys_)[text.index % columns_.size()].add(cell_at(text, batch.block));
+      for (const TextCell& text : batch.texts) {
+        const TextCell& later = ahead_of(text, batch);
+        (*surveys_)[later.place].expect(later.text);
+        (*surveys_)[text.place].add(cell_at(text, batch.block));
+      }
     } else {
       encode(batch);
     }
@@ -115,8 +118,12 @@ class RowStream {
                  must_be_longest ? std::optional(rows_read_) : std::nullopt, notices_);
   }
 
+  static const TextCell& ahead_of(const TextCell& cell, const Batch& batch) {
+    return (&cell)[std::min<std::ptrdiff_t>(24, &batch.texts.back() - &cell)];
+  }
+
   evidence::Cell cell_at(const TextCell& cell, const Block& block) const {
-    const double value = block.values[cell.index];
+    const double value = block.row(cell.row)[cell.place];
     return std::isnan(value) ? cell_of(cell.text, options_.date_format)
                              : evidence::Cell::of_number(value, cell.text);
   }
@@ -136,7 +143,7 @@ class RowStream {
     for (std::size_t j = 0; j < block.width; ++j)
       sums += std::abs(block.row(last)[j] - sums_[j]) < 2e-4 * std::abs(sums_[j]) ? 1 : 0;
     auto first = batch.texts.end();
-    for (; first != batch.texts.begin() && first[-1].index >= last * block.width; --first)
+    for (; first != batch.texts.begin() && first[-1].row == last; --first)
       gaps += first[-1].text.empty() ? 1 : 0;
     if (sums > 0 && sums + gaps == block.width && block.width > 1 && layout_.totals_line == 0) {
       layout_.totals_line = block.lines[last];
@@ -154,8 +161,9 @@ class RowStream {
     block.copies.assign(block.rows() * copied_.size(), {});
     std::vector<bool> is_dropped;
     for (const TextCell& text : batch.texts) {
-      const std::size_t row = text.index / block.width;
-      const std::size_t place = text.index % block.width;
+      const std::size_t row = text.row;
+      const std::size_t place = text.place;
+      codings_[ahead_of(text, batch).place].encoder.expect(ahead_of(text, batch).text);
       for (std::size_t k = 0; k < copied_.size(); ++k) {
         if (copied_[k] == place) block.copies[row * copied_.size() + k] = text.text;
       }
@@ -163,7 +171,7 @@ class RowStream {
       if (coding.is_copied) continue;
       const evidence::Cell cell = cell_at(text, block);
       const auto value = coding.encoder.read(cell, static_cast<std::int64_t>(block.lines[row]));
-      block.values[text.index] = value.value_or(NAN);
+      block.values[row * block.width + place] = value.value_or(NAN);
       if (value && (!std::isnan(*value) || (coding.takes_missing && !options_.drop_missing)))
         continue;
       if (!options_.drop_missing) refuse_cell(cell, value.has_value(), place, block.lines[row]);

@@ -29,6 +29,7 @@ class ColumnEncoder {
       : input_(std::move(input)), encoding_(std::move(encoding)), names_(input_.levels) {
     for (std::size_t code = 0; code < names_.size(); ++code)
       remember(names_[code], static_cast<double>(code));
+    if (cells_.size() == names_.size()) own_codes_ = names_.size();
   }
 
   const Input& input() const { return input_; }
@@ -51,6 +52,9 @@ class ColumnEncoder {
     }
     return value;
   }
+
+  /// As `ColumnSurvey::expect`.
+  void expect(std::string_view text) const { cells_.prefetch(text); }
 
   /// As `read`, but throws `InvalidArgument` for a cell that does not belong.
   double encode(const Cell& cell, std::int64_t place) {
@@ -172,7 +176,7 @@ class ColumnEncoder {
     if (cell.kind == Cell::Kind::missing) return nan;
     const detail::CellKey key(cell);
     if (const std::size_t known = cells_.find(key.view()); known != detail::Dictionary::absent)
-      return codes_[known];
+      return known < own_codes_ ? static_cast<double>(known) : codes_[known];
     const std::string name = cell.name();
     const std::size_t named = cells_.find(name);
     double code = named != detail::Dictionary::absent ? codes_[named] : respelled(name);
@@ -216,6 +220,7 @@ class ColumnEncoder {
   std::vector<std::string> names_;  ///< the levels, and then the new ones
   detail::Dictionary cells_;        ///< each cell that was met
   std::vector<double> codes_;
+  std::size_t own_codes_ = 0;  ///< the first so many are their own places, and need no looking up
   detail::Dictionary values_;  ///< the levels by `value_key`, once a cell has matched none
   std::vector<double> by_value_;
   Cases new_levels_;

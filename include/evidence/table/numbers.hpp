@@ -20,6 +20,19 @@ inline std::string_view take_digits(std::string_view& text) {
   return digits;
 }
 
+/// The digits, of which so many are before the decimal mark, times 10^exponent, correctly rounded.
+inline double scaled_digits(std::string digits, std::size_t whole, long exponent) {
+  exponent -= static_cast<long>(digits.size() - whole);
+  // With the decimal mark folded into the exponent, strtod has no use for the locale.
+  if (digits.size() > 15 || exponent > 0 || exponent < -15)
+    return std::strtod((digits += 'e' + std::to_string(exponent)).c_str(), nullptr);
+  double value = 0;  // Both are exact, so one division rounds correctly.
+  double power = 1;
+  for (const char digit : digits) value = 10 * value + (digit - '0');
+  for (; exponent < 0; ++exponent) power *= 10;
+  return value / power;
+}
+
 struct Number {
   double value = 0;
   bool grouped = false;  ///< written with thousands separators
@@ -55,9 +68,7 @@ inline std::optional<Number> to_number(std::string_view text, char decimal) {
     if (is_small) exponent = -exponent;
   }
   if (!text.empty()) return std::nullopt;
-  // With the decimal mark folded into the exponent, strtod has no use for the locale.
-  exponent -= static_cast<long>(digits.size() - whole);
-  const double value = std::strtod((digits += 'e' + std::to_string(exponent)).c_str(), nullptr);
+  const double value = scaled_digits(std::move(digits), whole, exponent);
   if (!std::isfinite(value)) return std::nullopt;
   return Number{negative ? -value : value, whole > leading};
 }
@@ -111,8 +122,17 @@ inline bool is_malformed_number(std::string_view text) {
 enum class CellKind { missing, number, malformed, word };
 
 inline CellKind kind_of(std::string_view text) {
+  // A reader asks this of every cell many times, and most are as plain as 12.5.
+  std::string_view plain = text;
+  strip_prefix(plain, "-");
+  const bool has_digits = !take_digits(plain).empty();
+  if (strip_prefix(plain, ".")) take_digits(plain);
+  if (has_digits && plain.empty() && text.size() < 300) return CellKind::number;
   if (to_number(text)) return CellKind::number;
   if (is_missing(text)) return CellKind::missing;
+  if (std::none_of(text.begin(), text.end(), is_digit) && !contains(text, 'n') &&
+      !contains(text, 'N'))
+    return CellKind::word;  // not even infinity
   if (std::string rest; !split_sign(text, rest).empty() && to_number(rest)) return CellKind::number;
   return is_malformed_number(text) ? CellKind::malformed : CellKind::word;
 }

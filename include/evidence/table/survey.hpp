@@ -67,6 +67,9 @@ class ColumnSurvey {
     if (is_new) keep(key.view(), meaning);
   }
 
+  /// A hint that this text is some cells ahead, which saves time among very many levels.
+  void expect(std::string_view text) const { cells_.prefetch(text); }
+
   InputKind kind() const {
     const bool is_distinct = has_lost_cells_ || 10 * distinct_cells() > 9 * facts_.rows;
     if (use_ == Use::category) return InputKind::category;
@@ -156,6 +159,9 @@ class ColumnSurvey {
   static constexpr std::size_t max_values = 4096;
 
   static bool is_long(double value) { return value >= Cell::exact_integers && value < 1e22; }
+  static bool is_ascii(std::string_view text) {
+    return std::all_of(text.begin(), text.end(), [](char c) { return (c & 0x80) == 0; });
+  }
   std::int64_t cells(Meaning::Kind kind) const { return counts_[kind]; }
   bool is_monotone() const { return (rises_ == 0) != (falls_ == 0) && ties_ == 0; }
 
@@ -197,7 +203,8 @@ class ColumnSurvey {
     kinds_.push_back(meaning.kind);
   }
 
-  /// Numbers in their order, and then text in the order of its bytes. Yes and no come once each.
+  /// Numbers in their order, and then text in the order of its bytes. Yes and no come once each,
+  /// and so does a word, however its accents are composed.
   std::vector<std::string> levels() const {
     if (has_lost_cells_) {
       detail::fail("the column ", spelling::in_quotes(facts_.name), " has more ",
@@ -214,16 +221,21 @@ class ColumnSurvey {
     }
     std::sort(sorted.begin(), sorted.end());
     const bool merges = has_flags() && cells(Meaning::dash) == 0;
+    const bool has_accents = std::any_of(sorted.begin(), sorted.end(),
+                                         [](const auto& level) { return !is_ascii(level.second); });
+    detail::Dictionary letters;
     std::vector<std::string> names;
     for (std::size_t i = 0; i < sorted.size(); ++i) {
+      if (has_accents && letters.add(detail::decomposed_key(sorted[i].second)) < names.size())
+        continue;
       if (i == 0 || (merges ? sorted[i].first != sorted[i - 1].first : sorted[i] != sorted[i - 1]))
         names.push_back(sorted[i].second);
     }
     return names;
   }
 
-  /// The first two levels that differ only in letter case, spaces, a final stop or how an accent is
-  /// composed, or that spell the same small number.
+  /// The first two levels that differ only in letter case, spaces or a final stop, or that spell
+  /// the same number.
   std::string lookalikes() const {
     detail::Dictionary keys;
     for (std::size_t i = 0; i < cells_.size(); ++i) {
@@ -231,13 +243,14 @@ class ColumnSurvey {
       std::string key = spelling::fold_case(name);
       key.erase(std::remove(key.begin(), key.end(), ' '), key.end());
       key.erase(key.find_last_not_of(".,;:") + 1);
-      const auto is_plain = [](char c) { return c != '.' && c != ',' && (c & 0x80) == 0; };
-      if (!std::all_of(key.begin(), key.end(), is_plain) || key[0] == '0')
+      if (!is_ascii(key) || key[0] == '0' || spelling::contains(key, decimal_))
         key = detail::value_key(key, decimal_);
-      const std::size_t other = keys.add(kinds_[i] > Meaning::dash ? key : '\xFF' + name);
-      if (other == i) continue;
-      return spelling::in_quotes(detail::CellKey::name_of(cells_[other])) + " and " +
-             spelling::in_quotes(name);
+      const std::size_t known = keys.add(kinds_[i] > Meaning::dash ? key : '\xFF' + name);
+      if (known == i) continue;
+      const std::string other = detail::CellKey::name_of(cells_[known]);
+      if (detail::decomposed_key(other) != detail::decomposed_key(name))
+        return spelling::in_quotes(other) + " and " + spelling::in_quotes(name);
+      keys.add('\xFF' + std::to_string(i));  // keeps a key for each cell
     }
     return "";
   }

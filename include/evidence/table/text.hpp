@@ -17,7 +17,9 @@ inline bool contains(std::string_view text, char c) {
 }
 
 inline bool starts_with(std::string_view text, std::string_view prefix) {
-  return text.substr(0, prefix.size()) == prefix;
+  if (text.size() < prefix.size()) return false;
+  // The first byte nearly always settles it, and spares the call.
+  return prefix.empty() || (text[0] == prefix[0] && text.substr(0, prefix.size()) == prefix);
 }
 
 inline bool strip_prefix(std::string_view& text, std::string_view prefix) {
@@ -27,7 +29,7 @@ inline bool strip_prefix(std::string_view& text, std::string_view prefix) {
 }
 
 inline bool strip_suffix(std::string_view& text, std::string_view suffix) {
-  if (text.size() < suffix.size() || text.substr(text.size() - suffix.size()) != suffix)
+  if (text.size() < suffix.size() || !starts_with(text.substr(text.size() - suffix.size()), suffix))
     return false;
   text.remove_suffix(suffix.size());
   return true;

@@ -55,6 +55,7 @@ inline void append_decomposed(char32_t code, std::u32string& out) {
     if (syllable % 28 > 0) out += 0x11A7 + syllable % 28;
     return;
   }
+  if (code >= 0xFF01 && code <= 0xFF5E) code -= 0xFEE0;  // the full-width forms of ASCII
   for (const auto& [mark, pairs] : marks) {
     for (std::size_t i = 0; code >= 0xC0 && i < pairs.size(); i += 2) {
       if (pairs[i] != code) continue;

@@ -2,13 +2,16 @@
 
 #include <evidence/table/cell.hpp>
 
+#include <Eigen/Core>
+
 #include <cstring>
 #include <vector>
 
 namespace evidence::detail {
 
 /// Distinct texts, with the codes 0, 1, 2, ... in the order in which they came. Every cell of a
-/// category is looked up, so it is a flat table: a node for each text would take thrice as long.
+/// category is looked up, and the time goes on waiting for memory. So this is one flat table, whose
+/// slots hold a short text whole.
 class Dictionary {
  public:
   static constexpr std::size_t absent = ~std::size_t{0};
@@ -17,36 +20,58 @@ class Dictionary {
   const std::string& operator[](std::size_t code) const { return texts_[code]; }
 
   std::size_t find(std::string_view text) const {
-    return std::size_t{slots_[slot_of(text, hash_of(text))].code_from_1} - 1;
+    return std::size_t{slots_[slot_of(text, stamp_of(text))].code_from_1} - 1;
+  }
+
+  void prefetch(std::string_view text) const {
+    if (slots_.size() > 8192) Eigen::internal::prefetch(&slots_[home_of(stamp_of(text))].head);
   }
 
   /// Returns its code, which is new if the text is.
   std::size_t add(std::string_view text) {
     if (2 * size() >= slots_.size()) grow();
-    const std::uint32_t hash = hash_of(text);
-    Slot& slot = slots_[slot_of(text, hash)];
+    const Slot stamp = stamp_of(text);
+    Slot& slot = slots_[slot_of(text, stamp)];
     if (slot.code_from_1 == 0) {
       texts_.emplace_back(text);
-      slot = {hash, static_cast<std::uint32_t>(size())};
+      slot = {stamp.head, stamp.tail, static_cast<std::uint32_t>(size())};
     }
     return slot.code_from_1 - 1;
   }
 
  private:
+  /// The bytes and the length of a short text, or else the hash of a long one.
   struct Slot {
-    std::uint32_t hash = 0;
+    std::uint64_t head = 0;
+    std::uint32_t tail = 0;
     std::uint32_t code_from_1 = 0;
   };
+  static constexpr std::size_t longest_short = 11;
 
-  static std::uint32_t hash_of(std::string_view text) {
-    return static_cast<std::uint32_t>(std::hash<std::string_view>{}(text));
+  static Slot stamp_of(std::string_view text) {
+    if (text.size() > longest_short)
+      return {std::hash<std::string_view>{}(text), ~std::uint32_t{0}};
+    Slot stamp{0, static_cast<std::uint32_t>(text.size())};
+    for (std::size_t i = 0; i < text.size(); ++i) {
+      if (i < 8) stamp.head = stamp.head << 8U | static_cast<unsigned char>(text[i]);
+      if (i >= 8) stamp.tail = stamp.tail << 8U | static_cast<unsigned char>(text[i]);
+    }
+    return stamp;
   }
 
-  std::size_t slot_of(std::string_view text, std::uint32_t hash) const {
-    for (std::size_t i = hash;; ++i) {
-      const Slot& slot = slots_[i &= slots_.size() - 1];
-      if (slot.code_from_1 == 0 || (slot.hash == hash && texts_[slot.code_from_1 - 1] == text))
-        return i;
+  /// Multiplying by 2^64 over the golden ratio mixes low bits into the high ones.
+  std::size_t home_of(const Slot& stamp) const {
+    constexpr std::uint64_t golden = 0x9E3779B97F4A7C15;
+    const std::uint64_t mixed = (stamp.head ^ stamp.tail * golden) * golden;
+    return static_cast<std::size_t>((mixed ^ mixed >> 32U) * golden >> 32U) & (slots_.size() - 1);
+  }
+
+  std::size_t slot_of(std::string_view text, const Slot& stamp) const {
+    for (std::size_t i = home_of(stamp);; i = (i + 1) & (slots_.size() - 1)) {
+      const Slot& slot = slots_[i];
+      if (slot.code_from_1 == 0) return i;
+      if (slot.head != stamp.head || slot.tail != stamp.tail) continue;
+      if (text.size() <= longest_short || texts_[slot.code_from_1 - 1] == text) return i;
     }
   }
 
@@ -54,7 +79,9 @@ class Dictionary {
     std::vector<Slot> old(2 * slots_.size());
     old.swap(slots_);
     for (const Slot& slot : old) {
-      if (slot.code_from_1 > 0) slots_[slot_of(texts_[slot.code_from_1 - 1], slot.hash)] = slot;
+      std::size_t i = home_of(slot);
+      while (slot.code_from_1 > 0 && slots_[i].code_from_1 > 0) i = (i + 1) & (slots_.size() - 1);
+      if (slot.code_from_1 > 0) slots_[i] = slot;
     }
   }
 
