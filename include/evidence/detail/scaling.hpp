@@ -13,7 +13,7 @@ namespace evidence::detail {
 
 /// The e for which magnitude / 2^e is near 1, or 0 if there is none.
 template <class Real>
-int exponent_of(Real magnitude) {
+EIGEN_DONT_INLINE int exponent_of(Real magnitude) {
   constexpr int bound = std::numeric_limits<Real>::max_exponent - 4;
   if (!(magnitude > 0) || !std::isfinite(magnitude)) return 0;
   return std::clamp(std::ilogb(magnitude), -bound, bound);

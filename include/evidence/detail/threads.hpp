@@ -58,7 +58,7 @@ inline int own_core_quota() {
 
 /// The cores that this thread may use. `taskset`, a container or a batch system may allow fewer
 /// than the machine has, or only a share of their time.
-inline int usable_cores() {
+EIGEN_DONT_INLINE inline int usable_cores() {
 #ifdef __linux__
   static const int quota = own_core_quota();
   cpu_set_t allowed;

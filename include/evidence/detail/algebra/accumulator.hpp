@@ -37,7 +37,7 @@ class Accumulator {
   using Real = Work<T>;
 
   Accumulator() = default;
-  Accumulator(Form form, Index cols)
+  EIGEN_DONT_INLINE Accumulator(Form form, Index cols)
       : form_(form),
         cols_(cols),
         square_(padded(cols), padded(cols)),
@@ -59,8 +59,8 @@ class Accumulator {
   void add(const Block<T>& block);
 
   /// Adds the share that `part` of `parts` has in the rows x_ij * scale_j * row_scale_i.
-  void add(const View<T>& rows, const Vector<T>& scale, const T* row_scale = nullptr,
-           Index part = 0, Index parts = 1) {
+  EIGEN_DONT_INLINE void add(const View<T>& rows, const Vector<T>& scale,
+                             const T* row_scale = nullptr, Index part = 0, Index parts = 1) {
     const Vector<T> no_shift = filled<T>(cols_, 0);
     for_each_block(rows.rows, block_rows(cols_), part, parts, [&](Index first, Index count) {
       add({{rows.middle_rows(first, count)},

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <evidence/detail/types.hpp>
+
 #include <atomic>
 #include <type_traits>
 
@@ -54,7 +56,7 @@ inline bool is_available(InstructionSet set) {
   return set == InstructionSet::portable;
 }
 
-inline InstructionSet best_instruction_set() {
+EIGEN_DONT_INLINE inline InstructionSet best_instruction_set() {
   if (is_available(InstructionSet::avx512)) return InstructionSet::avx512;
   if (is_available(InstructionSet::avx2)) return InstructionSet::avx2;
   return is_available(InstructionSet::neon) ? InstructionSet::neon : InstructionSet::portable;

@@ -89,14 +89,14 @@ struct Objective {
   static constexpr Real curvature_bound = 1.5;
 
   /// The end where alpha is infinite, unless it is ruled out.
-  std::optional<Point<Real>> no_signal() const {
+  EIGEN_DONT_INLINE std::optional<Point<Real>> no_signal() const {
     if (fixed_alpha || b > 0) return std::nullopt;
     const Real beta = fixed_beta.value_or((surface.freedom() + 2 * c) / (surface.total() + 2 * d));
     return Point<Real>::of(infinity<Real>, beta);
   }
 
   /// The end where beta is infinite, unless it is ruled out.
-  std::optional<Point<Real>> no_noise() const {
+  EIGEN_DONT_INLINE std::optional<Point<Real>> no_noise() const {
     if (fixed_beta || d > 0 || surface.residual() > 0) return std::nullopt;
     const Real size = surface.least_squares_norm() + 2 * b;
     const Real alpha = size > 0 ? (surface.rank() + 2 * a) / size : infinity<Real>;

@@ -60,7 +60,7 @@ class Surface {
   /// m'm at alpha = 0
   Real least_squares_norm() const { return spectrum_->data->least_squares_norm(components()); }
 
-  Sums<Real> sums(Real ratio) const {
+  EIGEN_DONT_INLINE Sums<Real> sums(Real ratio) const {
     if (std::isinf(ratio)) return {0, rank(), 0, total()};
     Sums<Real> sum;
     sum.misfit = residual();
@@ -98,7 +98,7 @@ class Surface {
   }
 
   /// PRML 3.86 in the caller's units: n/2 ln(beta / 2 pi) - beta Q / 2 - 1/2 ln det(A / alpha).
-  Real log_evidence(const Point<Real>& point) const {
+  EIGEN_DONT_INLINE Real log_evidence(const Point<Real>& point) const {
     if (std::isinf(point.beta)) return noise_free_log_evidence(point.alpha);
     const Real twice = freedom() * std::log(point.beta / (2 * pi<Real>)) -
                        point.beta * sums(point.ratio()).energy() - log_determinant(point.log_ratio);
@@ -106,7 +106,7 @@ class Surface {
   }
 
   /// A caller's precision in internal units. Beyond the range, the nearest value acts the same.
-  static Real to_internal(Real precision, int exponent) {
+  EIGEN_DONT_INLINE static Real to_internal(Real precision, int exponent) {
     if (std::isinf(precision)) return precision;
     return std::clamp(std::ldexp(precision, exponent), std::numeric_limits<Real>::min(),
                       std::numeric_limits<Real>::max());

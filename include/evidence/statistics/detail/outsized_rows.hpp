@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 #include <vector>
 
@@ -13,19 +14,23 @@
 // fit depends on the row weights, so weighting those rows down must not change them.
 namespace evidence::detail {
 
-/// The non-zero value that has half of the others above it, or `above` of them if that is fewer.
-/// Infinite if there is none.
+/// Within a factor of 2, the non-zero value that has half of the others above it, or `above` of
+/// them if that is fewer. Infinite if there is none.
 template <class Real>
-Real typical_size(Vector<Real> values, Index above) {
-  Real* const first = values.data();
+Real typical_size(const Vector<Real>& values, Index above) {
+  constexpr int most = std::numeric_limits<Real>::max_exponent;
+  Vector<Real> counts = filled<Real>(2 * most, 0);  // by exponent
   Index count = 0;
   for (Index i = 0; i < values.size(); ++i) {
-    if (first[i] != 0) first[count++] = first[i];
+    if (values(i) == 0) continue;
+    counts(most + exponent_of(values(i))) += 1;
+    ++count;
   }
-  if (count == 0) return infinity<Real>;
-  Real* const place = first + count - 1 - std::min(above, count / 2);
-  std::nth_element(first, place, first + count);
-  return *place;
+  auto left = static_cast<Real>(std::min(above, count / 2));
+  for (int e = most - 1; e >= -most; --e) {
+    if ((left -= counts(most + e)) < 0) return std::ldexp(Real{1.5}, e);
+  }
+  return infinity<Real>;
 }
 
 /// How many times larger than a typical row each row is, by its features or by a target; at least

@@ -76,7 +76,7 @@ struct ScaledProblem {
   }
 
   /// The largest of the live columns' `sizes` over the smallest.
-  Real spread(const Vector<Real>& sizes) const {
+  EIGEN_DONT_INLINE Real spread(const Vector<Real>& sizes) const {
     return max_over(live_count(), [&](Index i) { return sizes(live(i)); }) *
            max_over(live_count(), [&](Index i) { return 1 / sizes(live(i)); });
   }
@@ -84,7 +84,7 @@ struct ScaledProblem {
   Real tolerance() const { return gram_tolerance(frame().data_epsilon); }
 
   /// Also refuses a direction so weak that the careful route might not count it in the rank.
-  bool is_accurate() const {
+  EIGEN_DONT_INLINE bool is_accurate() const {
     return result.gram_error <= tolerance() && 4 * result.largest_relative_sensitivity() < 1;
   }
 
@@ -119,7 +119,7 @@ struct ScaledProblem {
   }
 
   /// Bounds every direction's sensitivity by that of the largest column.
-  void set_uniform_sensitivities() {
+  EIGEN_DONT_INLINE void set_uniform_sensitivities() {
     const Real largest = max_over(features, [&](Index j) { return frame().raw_norms(j); });
     result.sensitivities = filled(result.rank(), frame().data_epsilon * largest);
   }

@@ -33,7 +33,7 @@ struct Scatter {
   View<Real> pending_rows() const { return view_of(pending).middle_rows(0, pending_count); }
 
   /// Makes room for `count` more rows, for the caller to fill, and returns the first.
-  Index grow(Index count) {
+  EIGEN_DONT_INLINE Index grow(Index count) {
     if (pending_count + count > pending.rows()) {
       Matrix<Real> roomier(std::max(pending_count + count, pending.rows() * 3 / 2), cols());
       pending_rows().copy_to(roomier);
@@ -102,7 +102,7 @@ struct Scatter {
     pending.topRows(pending_count) *= std::sqrt(factor);
   }
 
-  Vector<Real> column_norms() const {
+  EIGEN_DONT_INLINE Vector<Real> column_norms() const {
     Vector<Real> norms = square_norms();
     for (Index j = 0; j < cols() && pending_count > 0; ++j) {
       const Real norm = safe_norm(pending_rows().column(j));
