@@ -27,6 +27,14 @@ static_assert(EIGEN_VERSION_AT_LEAST(3, 4, 0), "evidence needs Eigen 3.4 or late
     "evidence is wrong under -ffast-math or -Ofast: add -fno-fast-math or link evidence::compiled"
 #endif
 
+/// For a function that few fits reach, or that only directs others. It is compiled for size, which
+/// takes less time.
+#ifdef __GNUC__
+#define EVIDENCE_COLD __attribute__((cold))
+#else
+#define EVIDENCE_COLD
+#endif
+
 /// Follows a function template that is not `inline`, and names its instance for double:
 ///
 ///     EVIDENCE_ENTRY_POINT(Spectrum<double> spectrum_of(const Rows<double>&, const FitOptions&));

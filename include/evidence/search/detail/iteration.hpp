@@ -51,8 +51,9 @@ Point<Real> reestimate(const Objective<Real>& objective, Method method, const Po
 /// The boundary that a step from `old` to `next` is running into, if any: it moves outward, and
 /// alpha / beta is so far from every eigenvalue that the evidence is the boundary's.
 template <class Real>
-std::optional<Point<Real>> boundary_reached(const Objective<Real>& objective,
-                                            const Point<Real>& old, const Point<Real>& next) {
+EVIDENCE_COLD std::optional<Point<Real>> boundary_reached(const Objective<Real>& objective,
+                                                          const Point<Real>& old,
+                                                          const Point<Real>& next) {
   const Vector<Real>& s = objective.surface.eigenvalues();
   const Real margin = -std::log(epsilon<Real>);
   if (std::isinf(next.alpha)) return objective.no_signal();
@@ -68,7 +69,8 @@ std::optional<Point<Real>> boundary_reached(const Objective<Real>& objective,
 }
 
 template <class Real>
-Point<Real> starting_point(const Objective<Real>& objective, const EvidenceOptions& options) {
+EVIDENCE_COLD Point<Real> starting_point(const Objective<Real>& objective,
+                                         const EvidenceOptions& options) {
   const Surface<Real>& surface = objective.surface;
   Real beta = surface.total() > 0 ? surface.freedom() / surface.total() : 1;
   if (options.initial_beta) beta = objective.internal_beta(*options.initial_beta);
@@ -83,7 +85,8 @@ Point<Real> starting_point(const Objective<Real>& objective, const EvidenceOptio
 
 /// Repeats `reestimate` from a start, and climbs whichever peak that leads to.
 template <class Real>
-Outcome<Real> iterate(const Objective<Real>& objective, const EvidenceOptions& options) {
+EVIDENCE_COLD Outcome<Real> iterate(const Objective<Real>& objective,
+                                    const EvidenceOptions& options) {
   Outcome<Real> outcome;
   outcome.termination = Termination::iteration_limit;
   outcome.best = starting_point(objective, options);

@@ -71,8 +71,8 @@ bool dwarfs_typical_rows(const RowSource<Scalar>& source, const Frame<Real>& fra
 
 /// Whether the rows hold a direction or some noise that `data` takes for rounding.
 template <class Scalar, class Real>
-bool outsized_rows_hide_data(const RowSource<Scalar>& source, const Decomposition<Real>& data,
-                             FrameOptions options) {
+EVIDENCE_COLD bool outsized_rows_hide_data(const RowSource<Scalar>& source,
+                                           const Decomposition<Real>& data, FrameOptions options) {
   const Frame<Real>& frame = data.frame;
   if (data.rank() == frame.most_rank()) return false;
   const bool check_rank = data.rank() < frame.features() && dwarfs_typical_rows(source, frame);

@@ -26,7 +26,7 @@ Real least_refined_eigenvalue(Real column_norm, Real tolerance, Real noise) {
 /// Completes a refined result. Its sensitivities are those of the largest column, so where the
 /// columns differ in size and that bound begins to matter, it leaves the data to the careful route.
 template <class Real>
-bool accept_refined(ScaledProblem<Real>& problem, Real error) {
+EVIDENCE_COLD bool accept_refined(ScaledProblem<Real>& problem, Real error) {
   Decomposition<Real>& result = problem.result;
   result.solver = Solver::careful;
   result.gram_error = error;

@@ -140,7 +140,7 @@ class RowPass {
   }
 
   /// The slow road: names any NaN, or else scales each column's largest entry to about 1.
-  void choose_scale() {
+  EVIDENCE_COLD void choose_scale() {
     Reader reader{rows_.design, {}, {}, {}};
     for_each_block(rows_.design.rows(), 256, 0, 1,
                    [&](Index first, Index count) { rows_.check_finite(first, count); });

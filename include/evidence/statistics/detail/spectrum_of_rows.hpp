@@ -49,8 +49,8 @@ bool is_cheap_to_factor(const Design<Scalar>& design) {
 
 /// The Gram pass first, then the rows again for what that leaves unresolved, and QR if need be.
 template <class Scalar>
-Spectrum<Scalar> spectrum_of(const RowSource<Scalar>& rows, FrameOptions options, int threads,
-                             std::uint64_t memory_limit) {
+EVIDENCE_COLD Spectrum<Scalar> spectrum_of(const RowSource<Scalar>& rows, FrameOptions options,
+                                           int threads, std::uint64_t memory_limit) {
   using Real = Work<Scalar>;
   bool is_sparse = false;
   bool skip_gram = options.solver == Solver::careful;

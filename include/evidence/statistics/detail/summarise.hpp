@@ -112,7 +112,7 @@ void keep_rows(Rows<Scalar> rows, Index anchor, Summary<Real>& summary) {
 
 /// Sums tall, sparse rows from their entries.
 template <class Scalar, class Real>
-void sum_sparse_rows(Rows<Scalar> rows, Summary<Real>& summary) {
+EVIDENCE_COLD void sum_sparse_rows(Rows<Scalar> rows, Summary<Real>& summary) {
   Scatter<Real>& scatter = summary.scatter;
   const Sparsity<Scalar> sparsity = rows.design.sparsity();
   SparseTask<Scalar> task;

@@ -63,7 +63,7 @@ class TallRoute {
   }
 
   /// With the rows too: the summary's factor if it has one, or else the caller's.
-  bool refined(const Reread<Real>& reread) {
+  EVIDENCE_COLD bool refined(const Reread<Real>& reread) {
     const bool has_factor = problem_.scatter.has_factor();
     const Index rows = has_factor ? problem_.scatter.square.rows() + problem_.scatter.pending_count
                                   : static_cast<Index>(result_.frame.rows);

@@ -24,7 +24,7 @@ class WideRoute {
         scale_(tabulate(problem.features, [&](Index j) { return problem.scale(j) * unit_; })) {}
 
   /// With `must_answer` it never gives up, however inaccurate.
-  bool run(bool must_answer) {
+  EVIDENCE_COLD bool run(bool must_answer) {
     const Matrix<Real> gram = gram_of(phi_.transposed(), scale_.data(), result_.threads);
     SymmetricEigen<Real> eigen(gram);
     const Vector<Real>& s = eigen.values();
@@ -48,7 +48,7 @@ class WideRoute {
  private:
   static constexpr Real gram_error = 2 * epsilon<Real>;
 
-  bool refined(SymmetricEigen<Real> eigen, Real largest_square) {
+  EVIDENCE_COLD bool refined(SymmetricEigen<Real> eigen, Real largest_square) {
     if (!repays_refinement(size_, phi_.cols)) return false;
     const Vector<Real> noise = problem_.rank_noise();
     const Real all_noise = sum_over(noise.size(), noise) * unit_ * unit_;
