@@ -6,6 +6,7 @@
 #include <evidence/compare.hpp>
 #include <evidence/fit.hpp>
 #include <evidence/fit_additive.hpp>
+#include <evidence/fit_glm.hpp>
 #include <evidence/fit_relevance.hpp>
 #include <evidence/inspect.hpp>
 #include <evidence/model.hpp>

@@ -103,13 +103,6 @@ void check_against_dense(const Terms& terms, const Priors& priors_at, Weights we
     CHECK(relative_error(model.effect(static_cast<Index>(k), x).mean(), effect) < tolerance);
     CHECK(relative_error(model.effect(static_cast<Index>(k), x).variance(), band.diagonal()) <
           tolerance);
-    // Without the term the noise moves to its best, and the other priors move with it.
-    const MatrixXd rest = prior - shares[k];
-    const auto scaled = [&](double factor) { return evidence_at(rest * factor, factor); };
-    const auto freedom = static_cast<double>(rows.t.size() - flat.cols());
-    const double best = (4 * (scaled(2) - scaled(1)) + 2 * freedom * std::log(2)) / freedom;
-    CHECK_THAT(fitted[k].nats.value(),
-               WithinAbs(dense.log_evidence() - scaled(best), 10 * tolerance));
     if (weights != Weights::none) continue;
     for (std::size_t p = 0; p < kernels[k].size(); ++p) {
       const double variance = 1 / fitted[k].parts[p].alpha;

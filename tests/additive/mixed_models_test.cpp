@@ -1,47 +1,16 @@
-// The restricted maximum likelihood estimates of lme4 2.0, on three of its data sets.
+// The restricted maximum likelihood estimates of lme4 2.0, on its own data sets and on mlmRev's.
 
-#include "additive/tables.hpp"
-#include "support/shared_data.hpp"
-
-#include <algorithm>
-#include <fstream>
-#include <map>
-#include <sstream>
-#include <string>
-#include <vector>
+#include "additive/public_table.hpp"
 
 namespace additive_mixed_models_test {
 
 using namespace additive_support;
 
-/// The other columns are the inputs, in order. Quoted cells are levels.
-Problem grouped(const std::string& name, Index target) {
-  std::ifstream file(support::shared_file("data/grouped/" + name + ".csv"));
-  std::string line;
-  std::getline(file, line);
-  const Index columns = std::count(line.begin(), line.end(), ',') + 1;
-  std::map<std::string, double> levels;
-  std::vector<double> values;
-  while (std::getline(file, line)) {
-    std::istringstream cells(line);
-    for (std::string cell; std::getline(cells, cell, ',');) {
-      values.push_back(cell[0] == '"'
-                           ? levels.emplace(cell, static_cast<double>(levels.size())).first->second
-                           : std::stod(cell));
-    }
-  }
-  const Index rows = static_cast<Index>(values.size()) / columns;
-  const auto at = [&](Index i, Index j) { return values.data()[i * columns + j]; };
-  return {
-      tabulate(rows, columns - 1, [&](Index i, Index j) { return at(i, j < target ? j : j + 1); }),
-      tabulate(rows, [&](Index i) { return at(i, target); })};
-}
-
 auto lme4(double value) { return WithinRel(value, 1e-6); }
 
 TEST_CASE("Random intercepts and slopes on sleepstudy are lme4's", "[additive]") {
-  const Problem sleep = grouped("sleepstudy", 0);
-  const Model intercepts = fit("fixed(x0) + factor(x1)", sleep);
+  const PublicTable sleep("grouped/sleepstudy");
+  const Model intercepts = sleep.fit("Reaction", "fixed(Days) + factor(Subject)");
   CHECK_THAT(intercepts.log_evidence(), WithinAbs(-893.2325427, 1e-6));
   CHECK_THAT(intercepts.terms()[1].deviation, lme4(37.123827));
   CHECK_THAT(1 / std::sqrt(intercepts.beta()), lme4(30.991234));
@@ -50,7 +19,8 @@ TEST_CASE("Random intercepts and slopes on sleepstudy are lme4's", "[additive]")
   CHECK_THAT(intercepts.intercept(), lme4(251.405105));
   CHECK_THAT(intercepts.intercept_stddev(), lme4(9.7467163));
 
-  const Model slopes = fit("fixed(x0) + factor(x1) + linear(x0):factor(x1)", sleep);
+  const Model slopes =
+      sleep.fit("Reaction", "fixed(Days) + factor(Subject) + linear(Days):factor(Subject)");
   CHECK_THAT(slopes.log_evidence(), WithinAbs(-876.7744206, 1e-6));
   CHECK_THAT(slopes.terms()[1].deviation, lme4(37.533054));
   CHECK_THAT(slopes.terms()[2].deviation, lme4(5.922133));
@@ -60,7 +30,8 @@ TEST_CASE("Random intercepts and slopes on sleepstudy are lme4's", "[additive]")
 }
 
 TEST_CASE("Crossed factors on Penicillin are lme4's", "[additive]") {
-  const Model model = fit("factor(x0) + factor(x1)", grouped("Penicillin", 0));
+  const Model model =
+      PublicTable("grouped/Penicillin").fit("diameter", "factor(plate) + factor(sample)");
   CHECK_THAT(model.log_evidence(), WithinAbs(-165.4302945, 1e-6));
   CHECK_THAT(model.terms()[0].deviation, lme4(0.8467043));
   CHECK_THAT(model.terms()[1].deviation, lme4(1.9315583));
@@ -68,11 +39,64 @@ TEST_CASE("Crossed factors on Penicillin are lme4's", "[additive]") {
 }
 
 TEST_CASE("The batches of Dyestuff2 vanish, as in lme4", "[additive]") {
-  const Model model = fit("factor(x0)", grouped("Dyestuff2", 1));
+  const Model model = PublicTable("grouped/Dyestuff2").fit("Yield", "factor(Batch)");
   CHECK_THAT(model.log_evidence(), WithinAbs(-80.9141389, 1e-6));
   CHECK(model.terms()[0].deviation == 0);
   CHECK_THAT(1 / std::sqrt(model.beta()), lme4(3.7156843));
   CHECK(model.termination() == ev::Termination::no_signal);
+}
+
+TEST_CASE("Correlated slopes on sleepstudy are lme4's, with its levels and degrees of freedom",
+          "[additive]") {
+  const Model model = PublicTable("grouped/sleepstudy")
+                          .fit("Reaction", "fixed(Days) + factor(Subject, slopes=[Days])");
+  const auto close = [](double value) { return WithinRel(value, 1e-5); };
+  CHECK_THAT(model.log_evidence(), WithinAbs(-871.814136, 1e-6));
+  const auto components = model.variance_components();
+  REQUIRE(components.size() == 3);
+  CHECK_THAT(components[0].deviation, close(24.740448));
+  CHECK_THAT(components[1].deviation, close(5.922133));
+  CHECK_THAT(components[2].deviation, close(25.591816));
+  CHECK_THAT(model.correlations()[0].value, WithinAbs(0.065551, 1e-5));
+  const auto weights = model.weights();
+  CHECK_THAT(weights[0].mean, close(251.405105));
+  CHECK_THAT(weights[0].stddev, close(6.824556));
+  CHECK_THAT(weights[1].stddev, close(1.545789));
+  // The design is balanced, so the slope is the mean of 18 subjects' own, and has Student's t
+  // on 17.
+  CHECK_THAT((weights[1].upper - weights[1].mean) / weights[1].stddev, WithinRel(2.109816, 1e-4));
+  const auto levels = model.levels(1);
+  REQUIRE(levels.size() == 36);
+  CHECK(levels[1].level == "308");
+  CHECK(levels[1].part == "Days");
+  CHECK_THAT(levels[0].mean, WithinAbs(2.2586, 1e-3));
+  CHECK_THAT(levels[1].mean, WithinAbs(9.1990, 1e-3));
+  CHECK(ev::warnings(model).empty());
+}
+
+TEST_CASE("Correlated slopes and a contrast on exam are lme4's", "[additive]") {
+  const Model model =
+      PublicTable("grouped/exam")
+          .fit("normexam", "fixed(standLRT, sex) + factor(school, slopes=[standLRT])");
+  const auto close = [](double value) { return WithinAbs(value, 2e-6); };
+  CHECK_THAT(model.log_evidence(), close(-4651.605076));
+  CHECK_THAT(model.variance_components()[0].deviation, close(0.296573));
+  CHECK_THAT(model.variance_components()[1].deviation, close(0.123039));
+  CHECK_THAT(model.variance_components()[2].deviation, close(0.741745));
+  CHECK_THAT(model.correlations()[0].value, WithinAbs(0.528224, 1e-5));
+  CHECK_THAT(model.weights()[1].mean, close(0.552754));
+  CHECK_THAT(model.weights()[2].mean, close(-0.175756));
+  CHECK_THAT(model.weights()[2].stddev, close(0.032281));
+}
+
+TEST_CASE("Thousands of nested levels in chem97 are lme4's", "[additive]") {
+  const Model model =
+      PublicTable("grouped/chem97").fit("score", "fixed(gcsescore) + factor(lea) + factor(school)");
+  CHECK_THAT(model.log_evidence(), WithinAbs(-70848.4941, 1e-4));
+  CHECK_THAT(model.terms()[1].deviation, WithinAbs(0.1215, 1e-4));
+  CHECK_THAT(model.terms()[2].deviation, WithinAbs(1.0799, 1e-4));
+  CHECK_THAT(model.weights()[1].mean, WithinAbs(2.47256, 1e-5));
+  CHECK_THAT(model.weights()[1].stddev, WithinAbs(0.01690, 1e-5));
 }
 
 }  // namespace additive_mixed_models_test

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the evidence made of one term.
+// What the evidence made of the terms. Each interval is at the level that was asked for.
 
 #include <evidence/additive/term.hpp>
 
@@ -24,7 +24,41 @@ template <class Scalar>
 struct TermWeight {
   std::string name;
   Scalar mean = 0;
+  Scalar stddev = 0;  ///< its standard error
+  Scalar lower = 0;
+  Scalar upper = 0;
+};
+
+/// One level's offset, or its slope per unit of an input.
+template <class Scalar>
+struct LevelEffect {
+  std::string level;
+  std::string part;  ///< "offset", or the input of a slope
+  Scalar mean = 0;
   Scalar stddev = 0;
+  Scalar lower = 0;
+  Scalar upper = 0;
+};
+
+/// How much the offsets or the slopes of a factor's levels vary, or else the noise.
+template <class Scalar>
+struct VarianceComponent {
+  std::string term;  ///< its label, or "noise"
+  std::string part;
+  Scalar deviation = 0;
+  Scalar lower = 0;
+  Scalar upper = 0;
+};
+
+/// Between two parts of a factor with slopes, over its levels.
+template <class Scalar>
+struct Correlation {
+  std::string term;
+  std::string first;
+  std::string second;
+  Scalar value = 0;
+  Scalar lower = 0;
+  Scalar upper = 0;
 };
 
 template <class Scalar>
@@ -36,8 +70,8 @@ struct FittedTerm {
   /// The size that its prior gives the effect on a typical row, in the target's units. For slopes
   /// on one input it is per unit of that input. It is infinite for a fixed term.
   Scalar deviation = 0;
-  /// The log evidence that is lost without it, while the other terms keep their priors. Empty for a
-  /// fixed term, whose flat prior leaves an arbitrary constant in the evidence.
+  /// The log evidence that a refit without it loses. Empty for a fixed term, whose flat prior
+  /// leaves an arbitrary constant in the evidence, and wherever that refit would be slow.
   std::optional<Scalar> nats = {};
   std::vector<TermPart<Scalar>> parts = {};
   std::vector<TermWeight<Scalar>> weights = {};

@@ -30,7 +30,8 @@ std::vector<Warning> diagnose(const AdditiveModel<Scalar>& model) {
         "No noise: the mean passes through every target, so intervals have no width at the data.",
         "If the targets are noisy, check that no input contains them, or use fewer or smaller "
         "terms.");
-  } else if (static_cast<double>(model.gamma()) > 0.9 * state.observations.count) {
+  } else if (std::isfinite(state.residual_freedom()) &&
+             static_cast<double>(model.gamma()) > 0.9 * state.observations.count) {
     found.emplace_back(WarningKind::interpolation,
                        "The mean all but interpolates: gamma is over 90% of the rows, so the noise "
                        "may be far underestimated.",
@@ -70,6 +71,7 @@ std::vector<Warning> diagnose(const AdditiveModel<Scalar>& model) {
                            "extremely far from the rest.",
                        "Correct those values, or lay the term on ranks, with ranks=true.");
   }
+  for (const Warning& warning : state.all_warnings()) found.push_back(warning);
   return found;
 }
 
@@ -85,7 +87,10 @@ std::ostream& operator<<(std::ostream& out, const AdditiveModel<Scalar>& model) 
   printer.line("rows", model.rows());
   printer.line("terms", model.formula());
   printer.line("termination", to_string(model.termination()));
-  if (model.noise() == Noise::even) {
+  if (model.family() != Family::gaussian) {
+    printer.line("family", to_string(model.family()));
+    if (std::isfinite(model.dispersion())) printer.line("theta", model.dispersion());
+  } else if (model.noise() == Noise::even) {
     printer.noise(model.beta());
   } else {
     printer.line("noise", detail::noise_text(model));
@@ -95,7 +100,12 @@ std::ostream& operator<<(std::ostream& out, const AdditiveModel<Scalar>& model) 
   const std::vector<Index> discounted = model.discounted_rows();
   if (!discounted.empty()) printer.line("discounted", detail::Subject::of_rows(discounted).words);
   for (const std::string& note : model.notes()) printer.line("note", note);
-  detail::print_terms(out, model);
+  for (Index k = 0; k < detail::count_of(detail::Access::state(model).classes); ++k) {
+    out << "\nThe class " << model.classes()[static_cast<std::size_t>(k)]
+        << ", against the rest:\n";
+    detail::print_terms(out, model.of_class(k));
+  }
+  if (model.family() != Family::categorical) detail::print_terms(out, model);
   printer.warnings(diagnose(model));
   return out;
 }

@@ -29,10 +29,35 @@ enum class WarningKind {
   uneven_noise,
   wild_rows,
   chance_columns,  ///< so many were chosen, from so many, that some fit the noise
-  binary_target,   ///< only 0 and 1, but fitted by least squares
+  separated,       ///< the inputs tell the classes apart without a single error
+  overdispersed,   ///< counts vary more than their family allows
+  confounded,      ///< two terms, or a term and the noise, cannot be told apart
+  correlated_slopes,
+  binary_target,  ///< only 0 and 1, but fitted by least squares
 };
 
 namespace detail {
+
+/// In the order of `WarningKind`.
+inline constexpr const char* warning_names[] = {"no_signal",
+                                                "no_noise",
+                                                "interpolation",
+                                                "not_converged",
+                                                "stopped",
+                                                "unbounded",
+                                                "close_peak",
+                                                "few_digits",
+                                                "constant_column",
+                                                "raised_threshold",
+                                                "correlated_residuals",
+                                                "uneven_noise",
+                                                "wild_rows",
+                                                "chance_columns",
+                                                "separated",
+                                                "overdispersed",
+                                                "confounded",
+                                                "correlated_slopes",
+                                                "binary_target"};
 
 /// What a warning is about, and the library's words for it.
 struct Subject {
@@ -66,6 +91,10 @@ struct Subject {
 };
 
 }  // namespace detail
+
+inline std::string to_string(WarningKind kind) {
+  return detail::warning_names[static_cast<int>(kind)];
+}
 
 /// A finding and its advice. They are kept apart, and so is what the finding is about, so that a
 /// program can speak of its own columns, lines and options.

@@ -89,7 +89,12 @@ class Elimination {
 
   /// The weights' posterior mean U^-1 c, in units of their deviations.
   Vector<Real> mean(const Matrix<Real>& factor) const {
-    Vector<Real> weights = tabulate(size(), [&](Index i) { return factor(i, factor.cols() - 1); });
+    return back_substitute(factor,
+                           tabulate(size(), [&](Index i) { return factor(i, factor.cols() - 1); }));
+  }
+
+  /// U^-1 times these.
+  Vector<Real> back_substitute(const Matrix<Real>& factor, Vector<Real> weights) const {
     for (Index i = size() - 1; i >= 0; --i) {
       weights(i) = factor(i, i) != 0 ? weights(i) / factor(i, i) : 0;
       subtract_multiple(weights.data(), &factor(0, i), i, weights(i));

@@ -42,6 +42,9 @@ struct GroupProblem {
   std::vector<Index> starts;  ///< each group's first column, and then the target's
   MisfitCost<Real> cost;
   int threads = 0;
+  /// The groups of curves. Their columns differ so much in size that each scale of detail may make
+  /// a peak of its own.
+  std::vector<Index> curves = {};
 
   Index groups() const { return static_cast<Index>(starts.size()) - 1; }
   Index start(Index group) const { return starts.data()[group]; }

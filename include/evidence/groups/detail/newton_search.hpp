@@ -1,6 +1,7 @@
 #pragma once
 
 #include <evidence/groups/detail/newton_sweep.hpp>
+#include <evidence/search/detail/backtrack.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -45,9 +46,10 @@ struct GroupDerivatives {
   }
 };
 
+/// `inverse` holds the upper triangle of B.
 template <class Real>
-GroupDerivatives<Real> derivatives_at(const GroupProblem<Real>& problem,
-                                      const GroupPoint<Real>& point) {
+GroupDerivatives<Real> derivatives_from(const GroupProblem<Real>& problem,
+                                        const GroupPoint<Real>& point, const View<Real>& inverse) {
   GroupDerivatives<Real> local;
 
   std::vector<Index> starts{0};
@@ -58,11 +60,9 @@ GroupDerivatives<Real> derivatives_at(const GroupProblem<Real>& problem,
   }
   const Index* start = starts.data();
   const Vector<Real> mean = point.active.mean(point.factor);
-  const Matrix<Real> inverse = square_of_lower(
-      transposed_inverse(point.factor, mean.size(), problem.threads), problem.threads);
   const Real beta = problem.cost.beta(point.misfit);
   const Vector<Real> sizes = tabulate(local.size(), [&](Index j) {
-    return dot(&mean(start[j]), &mean(start[j]), start[j + 1] - start[j]);
+    return dot(mean.data() + start[j], mean.data() + start[j], start[j + 1] - start[j]);
   });
   local.gammas = local.gradient = sizes;
   local.hessian.resize(local.size(), local.size());
@@ -94,6 +94,13 @@ GroupDerivatives<Real> derivatives_at(const GroupProblem<Real>& problem,
   return local;
 }
 
+template <class Real>
+GroupDerivatives<Real> derivatives_at(const GroupProblem<Real>& problem,
+                                      const GroupPoint<Real>& point) {
+  const Matrix<Real> root = transposed_inverse(point.factor, point.active.size(), problem.threads);
+  return derivatives_from(problem, point, view_of(square_of_lower(root, problem.threads)));
+}
+
 /// Maximises the evidence over the groups' variance ratios: Newton's method among the groups that
 /// are in the model, then an exact step for each group, until those steps gain nothing.
 /// Another `Problem` needs its own `Point`, `derivatives_at` and `sweep_groups`.
@@ -104,8 +111,10 @@ class NewtonSearch {
 
   /// Stop once a step would gain less than this many nats.
   Real tolerance = Real{1e-9};
-  /// Groups in the model that are wider than this get Newton's steps alone.
-  Index widest_swept = 128;
+  /// The error in the evidence, if it is more than that. Smaller gains are taken on trust.
+  Real rounding = 0;
+  /// In ln v. The quadratic model of V seldom holds further.
+  Real longest_step = 4;
   /// Called after each step. Returning false ends the search.
   std::function<bool(const Point&)> stepped;
 
@@ -122,10 +131,12 @@ class NewtonSearch {
     });
   }
 
-  Point run(const Vector<Real>& ratios) {
-    Point point = climb({problem_, ratios});
+  Point run(const Vector<Real>& ratios) { return run(Point(problem_, ratios)); }
+
+  Point run(Point point) {
+    point = climb(std::move(point));
     while (!is_interrupted_ && problem_.groups() > 0) {
-      const Vector<Real> swept = sweep_groups(problem_, point.ratios, widest_swept);
+      const Vector<Real> swept = sweep_groups(problem_, point);
       if (std::equal(swept.begin(), swept.end(), point.ratios.begin())) break;
       Point next(problem_, swept);
       const Real gain = next.log_evidence - point.log_evidence;
@@ -183,8 +194,6 @@ class NewtonSearch {
   static constexpr int step_limit = 1000;
   /// In nats. Peaks closer in height than this are as good as each other.
   static constexpr Real worth_a_search = Real{1e-3};
-  /// In ln v. The quadratic model of V seldom holds further.
-  static constexpr Real longest_step = 4;
 
   static bool has_groups(const Point& point) {
     return max_over(point.ratios.size(), [&](Index g) { return point.ratios(g); }) > 0;
@@ -203,20 +212,19 @@ class NewtonSearch {
       }
       Point next(problem_, ratios);
       // The last step gains less than V's rounding, but still doubles the ratios' digits.
-      const Real slack = promised < tolerance ? tolerance : 0;
+      const Real slack =
+          promised < std::max(tolerance, rounding) ? std::max(tolerance, rounding) : 0;
       if (!(next.log_evidence > point.log_evidence - slack)) return false;
       point = std::move(next);
+      trusted_steps_ += slack > 0 ? 1 : 0;
       report(point);
       return true;
     };
     bool prunes = false;
     for (Index j = 0; j < local.size(); ++j) prunes = prunes || local.is_vanishing(j);
     if (prunes && attempt(1, true)) return true;
-    for (Real length = 1; length > Real{1e-3}; length /= 3) {
-      if (attempt(length, false)) return promised > tolerance;
-      if (length * promised < tolerance) break;
-    }
-    return false;
+    return backtrack(promised, tolerance, [&](Real length) { return attempt(length, false); }) &&
+           promised > tolerance && trusted_steps_ < 30;
   }
 
   void report(const Point& point) {
@@ -225,6 +233,7 @@ class NewtonSearch {
 
   const Problem& problem_;
   int steps_ = 0;
+  int trusted_steps_ = 0;  ///< many of these mean that the gradient is only rounding too
   bool is_interrupted_ = false;
 };
 

@@ -94,14 +94,15 @@ class OneGroup {
 };
 
 /// Calls visit(first, end, problem of those groups given the others) for each span of groups
-/// between two of `cuts`. `visit` may change the span's ratios, and later spans see that. Each half
-/// is integrated out of the other in turn, so all spans cost about two factorisations together.
+/// between two of `cuts` that has any columns. `visit` may change the span's ratios, and later
+/// spans see that. Each half is integrated out of the other in turn, so all spans cost about two
+/// factorisations together.
 template <class Real, class Visit>
 void for_each_span(const GroupProblem<Real>& problem, const Index* cuts, Index spans,
                    const Vector<Real>& ratios, const Visit& visit) {
   const Index middle = spans / 2;
   for (const auto& [from, to] : {std::pair(Index{0}, middle), std::pair(middle, spans)}) {
-    if (from == to) continue;
+    if (problem.start(cuts[from] - cuts[0]) == problem.start(cuts[to] - cuts[0])) continue;
     const GroupProblem<Real> part = problem.given_others(
         cuts[from] - cuts[0], cuts[to] - cuts[0],
         tabulate(problem.groups(), [&](Index g) { return ratios(cuts[0] + g); }));
@@ -113,15 +114,19 @@ void for_each_span(const GroupProblem<Real>& problem, const Index* cuts, Index s
   }
 }
 
-/// Takes each group in turn to its best ratio, given the others. Groups wider than `widest` are
-/// left alone unless they are pruned, as their eigenvalues cost more than several Newton steps.
+/// Takes each group in turn to its best ratio, given the others. A wide group's eigenvalues cost
+/// several Newton steps, so it is left alone unless it is pruned or is a curve.
 template <class Real>
-Vector<Real> sweep_groups(const GroupProblem<Real>& problem, Vector<Real> ratios, Index widest) {
+Vector<Real> sweep_groups(const GroupProblem<Real>& problem, const GroupPoint<Real>& point) {
+  constexpr Index widest = 128;
+  Vector<Real> ratios = point.ratios;
   const Vector<Index> cuts = tabulate(problem.groups() + 1, [](Index g) { return g; });
   const Real rounding = 256 * epsilon<Real>;
   for_each_span(problem, cuts.data(), problem.groups(), ratios,
                 [&](Index g, Index /*end*/, const GroupProblem<Real>& alone) {
-                  if (problem.width(g) == 0 || (problem.width(g) > widest && ratios(g) > 0)) return;
+                  const bool is_curve =
+                      std::count(problem.curves.begin(), problem.curves.end(), g) > 0;
+                  if (problem.width(g) > widest && ratios(g) > 0 && !is_curve) return;
                   const Real least = problem.mean_square(g) * rounding *
                                      (problem.products.form == Form::gram ? 1 : rounding);
                   ratios(g) = OneGroup<Real>(alone, least).best_ratio(ratios(g));

@@ -259,8 +259,9 @@ GroupDerivatives<Real> derivatives_at(const WideProblem<Real>& problem,
 /// Takes each pruned group in turn to its best ratio. A group in the model would need a
 /// factorisation of its own, so it gets Newton's steps alone.
 template <class Real>
-Vector<Real> sweep_groups(const WideProblem<Real>& problem, Vector<Real> ratios, Index /*widest*/) {
-  std::optional<WidePoint<Real>> point;
+Vector<Real> sweep_groups(const WideProblem<Real>& problem, const WidePoint<Real>& start) {
+  Vector<Real> ratios = start.ratios;
+  std::optional<WidePoint<Real>> point = start;
   for (Index g = 0; g < problem.groups(); ++g) {
     if (ratios(g) > 0) continue;
     if (!point) point.emplace(problem, ratios);

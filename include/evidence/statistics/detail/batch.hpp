@@ -35,7 +35,7 @@ struct Batch {
     return sparse != nullptr ? InputView<Real>(x.rows, x.cols, *sparse) : InputView<Real>(x);
   }
 
-  /// Of dense inputs.
+  /// It has no inputs if they are sparse.
   Batch middle(Index from, Index count) const {
     const auto moved = [&](const Real* values) {
       return values != nullptr ? values + from : nullptr;
@@ -72,10 +72,10 @@ View<Real> widened(const View<Scalar>& values, [[maybe_unused]] Matrix<Real>& ro
   }
 }
 
-/// `source` must outlive the table.
+/// `source` must outlive the table. Sparse inputs become dense unless they `may_be_sparse`.
 template <class Scalar, class Real = Work<Scalar>>
-Table<Real> table_of(const RowSource<Scalar>& source) {
-  return [&source](const VisitBatch<Real>& visit) {
+Table<Real> table_of(const RowSource<Scalar>& source, bool may_be_sparse = false) {
+  return [&source, may_be_sparse](const VisitBatch<Real>& visit) {
     Index earlier = 0;
     Matrix<Real> x;
     Matrix<Real> t;
@@ -89,9 +89,16 @@ Table<Real> table_of(const RowSource<Scalar>& source) {
         require_size(weights.size == RowSize::trials ? "trials" : "the exposure",
                      weights.sizes.size(), total, "rows");
       // A batch is large enough to repay starting threads, and small enough to copy.
-      const Index most = std::max<Index>(256, (Index{1} << 20) / (rows.design.cols() + 1));
+      Index most = std::max<Index>(256, (Index{1} << 20) / (rows.design.cols() + 1));
+      const SparseRows<Real>* sparse = nullptr;
+      if constexpr (std::is_same_v<Scalar, Real>) {
+        if (may_be_sparse) sparse = rows.design.inputs().sparse;
+        // Rows that are read in place need room only for their weights.
+        if (may_be_sparse) most = sparse != nullptr ? std::max<Index>(total, 1) : Index{1} << 18;
+      }
       for_each_block(total, most, 0, 1, [&](Index first, Index count) {
-        Batch<Real> batch{widened(rows.design.block(first, count), x),
+        Batch<Real> batch{sparse != nullptr ? View<Real>{nullptr, count, rows.design.cols(), 0, 0}
+                                            : widened(rows.design.block(first, count), x),
                           widened(rows.targets.middle_rows(first, count), t)};
         const bool has_precisions = weights.kind == RowWeights<Real>::Kind::precisions;
         if (weights.given())
@@ -105,6 +112,7 @@ Table<Real> table_of(const RowSource<Scalar>& source) {
         }
         if (weights.size != RowSize::none) batch.sizes = &weights.sizes(first);
         batch.size_kind = weights.size;
+        batch.sparse = sparse;
         batch.first = earlier + first;
         visit(batch);
       });

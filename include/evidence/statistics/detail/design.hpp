@@ -30,6 +30,7 @@ class Design {
   }
 
   const char* name() const { return name_; }
+  const InputView<Scalar>& inputs() const { return x_; }
   Index rows() const { return x_.rows; }
   Index cols() const { return basis_ != nullptr ? basis_->size() : x_.cols; }
 

@@ -106,13 +106,9 @@ class TermChooser {
   /// With the model's own weights integrated out, each candidate is a small problem of its own.
   /// They are taken best first, each judged again beside those already taken.
   void add_from_batch(const Layout<Real>& layout, const std::vector<Term>& batch, Real least_gain) {
-    const Form form = fit_.sums.products.form;
     const Index known = fit_.layout.size();
     const Index first = fit_.layout.groups();
-    const GroupProblem<Real> problem =
-        fitter_.pose(layout, sum_terms(layout, sample_.table(), form, fitter_.options))
-            .problem.given_others(first, layout.groups(),
-                                  TermFitter<Real>::carried_ratios(fit_, layout));
+    const GroupProblem<Real> problem = fitter_.problem_beside(fit_, layout, sample_.table());
     Vector<Real> ratios = filled<Real>(problem.groups(), 0);
     const auto judge = [&](Index k) {
       const GroupProblem<Real> alone = problem.given_others(
@@ -125,7 +121,6 @@ class TermChooser {
     };
     const Vector<Real> gains = tabulate(count_of(batch), [&](Index k) { return judge(k).first; });
     Layout<Real> grown = fit_.layout;
-    std::vector<Real> start(fit_.point.ratios.data(), fit_.point.ratios.data() + first);
     for (const Index k : descending_order(gains)) {
       if (!(gains(k) > least_gain)) break;
       const auto [gain, best] = judge(k);
@@ -135,17 +130,12 @@ class TermChooser {
         continue;
       }
       std::copy_n(best.data(), best.size(), &ratios(layout.first_group(known + k) - first));
-      start.insert(start.end(), best.data(), best.data() + best.size());
       grown.terms.push_back(item(layout.terms, known + k));
       terms_.push_back(item(batch, k));
     }
     fitter_.progress.stepped();
     if (grown.size() == known) return;
-    TermFit<Real> larger =
-        fitter_.pose(grown, sum_terms(grown, sample_.table(), form, fitter_.options));
-    fitter_.search(larger, Effort::step,
-                   tabulate(count_of(start), [&](Index g) { return item(start, g); }));
-    fit_ = std::move(larger);
+    fit_ = fit(grown, &fit_);
   }
 
   void note_budget() {
@@ -163,15 +153,11 @@ class TermChooser {
     fit_ = SizeSearch<Real>(fitter_, survey_, table, terms_, Effort::rough, largest)
                .grown(std::move(fit_));
     Layout<Real> layout = fit_.layout;
-    Vector<Real> gammas;
-    fit_.posterior(fitter_.options, &gammas);
+    const Vector<Real> gammas = fit_.term_gammas();
     for (Index k = 0; k < layout.size(); ++k) {
       std::vector<Margin> margins = layout.term(k).asked;
-      const Index first = fit_.layout.first_column(k);
-      const Real gamma =
-          sum_over(layout.term(k).columns(), [&](Index j) { return gammas(first + j); });
       // Functions that the data leave to the prior would only slow every later fit.
-      if (margins[0].kind == TermKind::smooth && margins[0].size > 10 && gamma < 5) {
+      if (margins[0].kind == TermKind::smooth && margins[0].size > 10 && gammas(k) < 5) {
         margins[0].size = 10;
         item(layout.terms, k) = layer_.lay(margins);
       }

@@ -101,22 +101,18 @@ class SizeSearch {
       if (open_margin(fit, k) >= 0) open.push_back(k);
     }
     if (open.empty()) return false;
-    Vector<Real> gammas;
-    const Gaussian<Real> posterior = fit.posterior(fitter_.options, &gammas);
-    const View<Real> x = view_of(survey_.sample.x).middle_rows(0, survey_.rows_for_layout());
-    const AnyBasis<Real> basis = LayoutBasis<Real>(fit.layout);
-    const Vector<Real> means = predict_mean<Real>(posterior, {"X", x, &basis});
+    const Vector<Real> gammas = fit.term_gammas();
+    const Sample<Real> rows =
+        fitter_.working_sample(fit, survey_.sample.head(survey_.rows_for_layout()));
+    const View<Real> x = view_of(rows.x);
+    const Vector<Real> means = fit.means(x);
     const Vector<Real> residuals = tabulate(x.rows, [&](Index i) {
-      return (survey_.sample.t(i) - means(i)) * fit.sums.target_scale *
-             std::sqrt(survey_.sample.precisions(i));
+      return (rows.t(i) - means(i)) * fit.sums.target_scale * std::sqrt(rows.precisions(i));
     });
-    const Layout<Real> before = fit.layout;
     bool has_grown = false;
     for (const Index k : open) {
       const auto term = item(fit.layout.terms, k);
-      const Index first = before.first_column(k);
-      const Real gamma = sum_over(term->columns(), [&](Index j) { return gammas(first + j); });
-      const Index factor = growth_for(*term, gamma, residuals);
+      const Index factor = growth_for(*term, gammas(k), residuals);
       std::vector<Margin> margins = term->asked;
       const Index size = item(margins, open_margin(fit, k)).size *= factor;
       const Index columns =

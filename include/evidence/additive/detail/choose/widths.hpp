@@ -27,7 +27,7 @@ Vector<Real> width_gradient(const TermFit<Real>& fit, const Sample<Real>& sample
                             const AdditiveOptions& options) {
   const auto& margin = static_cast<const SurfaceColumns<Real>&>(*fit.layout.term(0).margins[0]);
   const Index size = margin.columns();
-  const Gaussian<Real> posterior = fit.posterior(options);
+  const Gaussian<Real> posterior = fit.posterior().gaussian;
   const Matrix<Real> inverse = transposed_inverse(margin.root, size, options.threads);
   const View<Real> whitening = view_of(inverse).transposed();
   const Matrix<Real> mean = product_of(whitening, view_of(posterior.mean), 1);
@@ -78,11 +78,10 @@ class WidthSearch {
               const TermFit<Real>& others)
       : fitter_(fitter),
         layer_(survey, fitter.options),
-        sample_(without_copies(survey.sample.head(rows_for(survey)))),
+        sample_(
+            fitter.working_sample(others, without_copies(survey.sample.head(rows_for(survey))))),
         margins_(std::move(margins)) {
-    const AnyBasis<Real> basis = LayoutBasis<Real>(others.layout);
-    const Vector<Real> means =
-        predict_mean<Real>(others.posterior(fitter.options), {"X", view_of(sample_.x), &basis});
+    const Vector<Real> means = others.means(view_of(sample_.x));
     subtract_multiple<Real>(sample_.t.data(), means.data(), means.size(), 1);
     const Index size = surface().size > 0     ? surface().size
                        : margins_.size() == 1 ? default_surface_size(survey.distinct_rows())
@@ -132,9 +131,8 @@ class WidthSearch {
     const Layout<Real> layout{sample_.x.cols(), {layer_.lay(margins_)}};
     phi_ = layout.evaluate(view_of(sample_.x), fitter_.options.threads);
     const bool is_warm = latest_ && latest_->point.active.size() > 0;
-    latest_ =
-        fitter_.fit_columns(layout, phi_, sample_.batch(), is_warm ? Effort::step : Effort::rough,
-                            latest_ ? &*latest_ : nullptr);
+    latest_ = fitter_.fit_gaussian(layout, sample_.table(), is_warm ? Effort::step : Effort::rough,
+                                   latest_ ? &*latest_ : nullptr);
     if (best_ && !(latest_->log_evidence() > best_->log_evidence())) return false;
     best_ = latest_;
     widths_ = std::move(widths);

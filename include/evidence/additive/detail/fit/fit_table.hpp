@@ -4,6 +4,7 @@
 
 #include <evidence/additive/detail/choose/choose_terms.hpp>
 #include <evidence/additive/detail/choose/sizes.hpp>
+#include <evidence/additive/detail/fit/fit_response.hpp>
 #include <evidence/additive/detail/noise/noisy_state.hpp>
 #include <evidence/additive/formula.hpp>
 
@@ -15,16 +16,6 @@
 #include <vector>
 
 namespace evidence::detail {
-
-/// The options with an `Input` for each column.
-inline AdditiveOptions completed(AdditiveOptions options, Index columns) {
-  check_threads(options.threads);
-  if (options.inputs.empty()) {
-    for (Index j = 0; j < columns; ++j) options.inputs.push_back({input_name({}, j)});
-  }
-  require_size("the option inputs", count_of(options.inputs), columns, "entries");
-  return options;
-}
 
 template <class Real>
 TermFit<Real> fit_even(const Table<Real>& table, const std::vector<Term>& terms,
@@ -39,10 +30,9 @@ TermFit<Real> fit_even(const Table<Real>& table, const std::vector<Term>& terms,
 
 /// Whether copies have led a fit to spend over half of the distinct rows' degrees of freedom.
 template <class Real>
-bool is_led_by_copies(const TermFit<Real>& fit, const Sample<Real>& sample,
-                      const AdditiveOptions& options) {
+bool is_led_by_copies(const TermFit<Real>& fit, const Sample<Real>& sample) {
   return sample.is_whole && has_copies(sample) &&
-         2 * fit.gamma(options) > static_cast<Real>(sample.rows());
+         2 * fit.gamma() > static_cast<Real>(sample.rows());
 }
 
 /// With `may_merge_copies`, copies that mislead the fit count once.
@@ -51,14 +41,18 @@ AdditiveState<Real> fit_terms(const Table<Real>& table, const std::vector<Term>&
                               TermFitter<Real>& fitter, Real data_epsilon, bool may_merge_copies,
                               std::vector<std::string>& notes) {
   const AdditiveOptions& options = fitter.options;
-  const bool learns_noise = options.noise != Noise::even;
+  const bool is_gaussian = fitter.family == Family::gaussian;
+  const bool learns_noise = is_gaussian && options.noise != Noise::even;
   const Survey<Real> survey(
       table, plan_for<Real>(terms, options, rows_to_sample<Real>(options, learns_noise)),
       data_epsilon);
+  fitter.pilot =
+      survey.rows > 4 * survey.sample.rows() && !survey.sample.is_whole ? &survey.sample : nullptr;
   // Under learnt noise the even fit is only a start, unless the noise proves even.
   TermFit<Real> fit =
       fit_even(table, terms, survey, fitter, learns_noise ? Effort::rough : Effort::full);
-  if (may_merge_copies && is_led_by_copies(fit, survey.sample, options)) {
+  fitter.pilot = nullptr;
+  if (may_merge_copies && is_gaussian && is_led_by_copies(fit, survey.sample)) {
     notes.push_back(
         text_of("Copies of a row count once, since the terms would take their agreement for a lack "
                 "of noise. That leaves ",
@@ -71,23 +65,27 @@ AdditiveState<Real> fit_terms(const Table<Real>& table, const std::vector<Term>&
     learnt = learn_noise(fit, survey, table, fitter, notes);
   }
   if (learns_noise && !learnt) fit = fitter.fit(fit.layout, table, Effort::full, &fit);
-  AdditiveState<Real> state = learnt ? std::move(*learnt) : state_of(fit, options);
-  if (!learnt)
+  AdditiveState<Real> state = learnt        ? std::move(*learnt)
+                              : is_gaussian ? state_of(fit, options)
+                                            : family_state(fit, table, fitter, notes);
+  if (!learnt && is_gaussian)
     state.estimated_error =
         std::max(state.estimated_error, hidden_noise(fit, survey.sample, state));
   note_gaps(survey, options.inputs, notes);
+  state.shares = shares_of(survey);
   state.rows = survey.rows;
   state.observations = {Intercept::flat, static_cast<double>(survey.count),
                         static_cast<double>(survey.fingerprint)};
   return state;
 }
 
-/// `options` is complete. Without `given` terms they are chosen.
+/// The rows are coded as `fit_response` codes them. Without `given` terms they are chosen.
 template <class Real>
-AdditiveState<Real> fit_table(const Table<Real>& table,
+AdditiveState<Real> fit_coded(const Table<Real>& table,
                               const std::optional<std::vector<Term>>& given,
                               const AdditiveOptions& options, Real data_epsilon) {
   TermFitter<Real> fitter(options, data_epsilon);
+  fitter.family = options.family == Family::automatic ? Family::gaussian : options.family;
   std::vector<std::string> notes;
   // Chosen terms are fitted as given ones are, so that their formula gives the same model.
   const std::vector<Term> terms = given ? *given : choose_terms(table, fitter, data_epsilon, notes);
@@ -101,12 +99,27 @@ AdditiveState<Real> fit_table(const Table<Real>& table,
   return state;
 }
 
+/// `options` is complete.
+template <class Real>
+AdditiveState<Real> fit_table(const Table<Real>& table,
+                              const std::optional<std::vector<Term>>& given,
+                              const AdditiveOptions& options, Real data_epsilon) {
+  return fit_response<Real>(table, options,
+                            [&](const Table<Real>& coded, const AdditiveOptions& own) {
+                              return fit_coded(coded, given, own, data_epsilon);
+                            });
+}
+
 /// For the summary of a layout's columns, as gathered from a stream or from shards.
 template <class Real>
 AdditiveState<Real> fit_summary(const Layout<Real>& layout, const Summary<Real>& summary,
                                 const AdditiveOptions& options, Real data_epsilon) {
   if (options.noise != Noise::even)
     fail("learning the noise needs the rows themselves, not their statistics");
+  if (options.family != Family::gaussian || options.transform != Transform::none)
+    fail(
+        "a family or a transform needs the rows themselves, not their statistics: give a "
+        "RowSource");
   require_size("the statistics object", summary.features, std::max<Index>(layout.columns(), 1),
                "columns");
   require_size("the statistics object", summary.options.targets, 1, "targets");
@@ -114,10 +127,13 @@ AdditiveState<Real> fit_summary(const Layout<Real>& layout, const Summary<Real>&
   TermFitter<Real> fitter(options, data_epsilon);
   fitter.progress.begin("fitting");
   const auto sum = [&](Form form) {
-    return TermSums<Real>(summary, layout.columns(),
-                          summary.scatter.has_factor() ? form : Form::gram);
+    TermSums<Real> sums(summary, layout.columns(),
+                        summary.scatter.has_factor() ? form : Form::gram);
+    sums.split = std::make_shared<const Split<Real>>(layout, std::vector<bool>());
+    return sums;
   };
-  AdditiveState<Real> state = state_of(fitter.fit_sums(layout, sum, Effort::full), options);
+  AdditiveState<Real> state = state_of(
+      fitter.fit_sums(layout, sum, Effort::full, nullptr, fitter.known_variance()), options);
   if (fitter.progress.is_stopped()) state.termination = Termination::stopped;
   if (state.termination == Termination::no_noise && summary.may_hide_noise(data_epsilon))
     state.estimated_error = 1;

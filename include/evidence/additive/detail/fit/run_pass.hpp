@@ -1,6 +1,7 @@
 #pragma once
 
 #include <evidence/additive/detail/fit/raw_terms.hpp>
+#include <evidence/additive/detail/fit/split.hpp>
 #include <evidence/additive/detail/survey/table.hpp>
 #include <evidence/detail/scaling.hpp>
 
@@ -19,8 +20,8 @@ class RunPass {
   Real shift = 0;
   Real scale = 0;
 
-  RunPass(const RawTerms<Real>& raw, const AdditiveOptions& options)
-      : raw_(raw), options_(options), lengths_(raw.run_lengths()), target_(raw.size()) {
+  RunPass(const RawTerms<Real>& raw, const FitSettings<Real>& settings)
+      : raw_(raw), settings_(settings), lengths_(raw.run_lengths()), target_(raw.size()) {
     lengths_.push_back(2);
   }
 
@@ -75,8 +76,8 @@ class RunPass {
     const double operations = static_cast<double>(rows) * runs * (200 + 30 * runs);
     const double bytes = 2 * squared(static_cast<double>(target_ + run_capacity)) * sizeof(Real);
     const double most =
-        std::min(static_cast<double>(options_.memory_limit) / 2, operations) / bytes;
-    return std::min(threads_for(options_.threads, operations),
+        std::min(static_cast<double>(settings_.memory_limit) / 2, operations) / bytes;
+    return std::min(threads_for(settings_.threads, operations),
                     static_cast<Index>(std::clamp(most, 1.0, 1e6)));
   }
 
@@ -103,7 +104,7 @@ class RunPass {
   }
 
   const RawTerms<Real>& raw_;
-  const AdditiveOptions& options_;
+  const FitSettings<Real>& settings_;
   std::vector<Index> lengths_;
   Index target_;  ///< the target's place
   std::vector<Share> shares_;

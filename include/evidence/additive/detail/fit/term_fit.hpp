@@ -1,55 +1,136 @@
 #pragma once
 
-// One layout at its best alphas and beta, and what follows from that.
+// One layout at given alphas and the best beta, and what follows from that.
 
+#include <evidence/additive/detail/fit/term_posterior.hpp>
 #include <evidence/additive/detail/fit/term_sums.hpp>
 #include <evidence/groups/detail/newton_search.hpp>
-#include <evidence/posterior/detail/gaussian.hpp>
+#include <evidence/groups/detail/precision_factor.hpp>
+#include <evidence/likelihood/detail/reweighting.hpp>
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
 namespace evidence::detail {
 
+/// What a fit to working rows knows of the rows that they stand for.
+template <class Real>
+struct Reweighting {
+  Vector<Real> weighed_at = {};  ///< the weights at which they were made, if of the same layout
+  PassTotals<Real> totals = {};
+  /// The log likelihood less that of the working rows, which Laplace's evidence adds to theirs.
+  Real correction = 0;
+  Real overdispersion = 0;  ///< 1 / theta, of a negative binomial
+  bool is_separated = false;
+};
+
 template <class Real>
 struct TermFit {
   Layout<Real> layout;
+  FitSettings<Real> settings;
+  /// With a large factor, these are the sums as they were gathered and that factor's part of A.
+  /// All that follows is then of the dense columns, given the levels at their ratios.
+  std::shared_ptr<const TermSums<Real>> whole;
+  std::shared_ptr<const LevelFactor<Real>> levels;
   TermSums<Real> sums;
-  Elimination<Real> flat;  ///< the columns of the fixed terms
-  /// Of all the layout's groups. Those of fixed terms are empty in it.
+  Elimination<Real> flat;        ///< the columns of the fixed terms
+  std::vector<Index> penalised;  ///< the other columns
+  Matrix<Real>
+      flat_rows;  ///< their rows of the factor, over them, the other columns and the target
+  /// Of all the layout's groups. Those of fixed and of blocked terms are empty in it.
   GroupProblem<Real> problem;
   GroupPoint<Real> point;
-  Real offset =
-      0;  ///< what units, row precisions and flat priors add to the problem's log evidence
+  /// What units, row precisions, levels and flat priors add to the problem's log evidence.
+  Real offset = 0;
+  Reweighting<Real> reweighting;
   bool has_converged = true;
 
-  Real log_evidence() const { return point.log_evidence + offset; }
+  const Split<Real>& split() const { return *sums.split; }
+  const TermSums<Real>& gathered() const { return whole ? *whole : sums; }
+
+  Real log_evidence() const {
+    const Real sum = point.log_evidence + offset + reweighting.correction;
+    return std::isnan(sum) ? -infinity<Real> : sum;
+  }
+  Real beta() const { return problem.cost.beta(point.misfit); }
 
   /// Finite even for an exact fit, where it stands for the rounding.
-  Real noise_variance() const {
-    return 1 / problem.cost.beta(point.misfit) / sums.target_scale / sums.target_scale;
+  Real noise_variance() const { return 1 / beta() / sums.target_scale / sums.target_scale; }
+
+  /// The noise's variance, if it was given.
+  std::optional<Real> known_variance() const {
+    return problem.cost.fixed_beta ? std::optional(noise_variance()) : std::nullopt;
+  }
+
+  PrecisionFactor<Real> factor() const {
+    Elimination<Real> all = flat;
+    const Elimination<Real>& active = point.active;
+    for (Index i = 0; i < active.size(); ++i)
+      all.add(item(penalised, active.column(i)), active.deviation(i));
+    const Index top = flat.size();
+    Matrix<Real> upper = zeros<Real>(all.size() + 1, all.size() + 1);
+    view_of(point.factor).copy_to(&upper(top, top), upper.rows());
+    for (Index j = 0; j <= all.size() && top > 0; ++j) {
+      const bool is_penalised = j >= top && j < all.size();
+      const Index from = is_penalised ? top + active.column(j - top)
+                         : j < top    ? j
+                                      : flat_rows.cols() - 1;
+      shift_and_scale<Real>(&upper(0, j), &flat_rows(0, from), top, 0,
+                            is_penalised ? all.deviation(j) : 1);
+    }
+    Vector<Real> centre = sums.centre;
+    centre(sums.columns()) = sums.target_remainder;
+    return {std::move(all), std::move(upper), std::move(centre),
+            sums.weight,    levels,           settings.threads};
+  }
+
+  /// Calls visit(group, first place in a `PrecisionFactor`, columns) for each group of dense
+  /// columns, or else for each blocked one, with the places of the first level.
+  template <class Visit>
+  void for_each_group(bool is_blocked, const Visit& visit) const {
+    layout.for_each_group([&](Index term, Index group, Index first, Index columns) {
+      if (split().has_levels(term) == is_blocked)
+        visit(group, split().place(first), is_blocked ? columns / split().levels() : columns);
+    });
+  }
+
+  /// The posterior mean, over the layout's columns and then the intercept.
+  Vector<Real> weights() const { return weights(factor()); }
+
+  /// The prior's penalty on such weights, times the noise's variance. Pruned ones go free.
+  Real penalty(const Vector<Real>& at) const {
+    Real sum = 0;
+    layout.for_each_group([&](Index /*term*/, Index group, Index first, Index columns) {
+      if (point.ratios(group) > 0)
+        sum += dot(&at(first), &at(first), columns) / point.ratios(group);
+    });
+    return sum;
   }
 
   /// |t - Phi m|^2, in the problem's units.
   Real residual_square() const {
-    const Vector<Real> weights = point.active.mean(point.factor);
-    return point.misfit - dot(weights.data(), weights.data(), weights.size());
+    Vector<Real> scaled = weights();
+    shift_and_scale<Real>(scaled.data(), scaled.data(), scaled.size(), 0, sums.target_scale);
+    return point.misfit - penalty(scaled);
   }
 
   /// Whether the residuals are rounding, or have under one degree of freedom, which is beta times
   /// their square at a peak.
   bool is_free_of_noise() const {
-    return residual_square() <= problem.cost.floor ||
-           problem.cost.beta(point.misfit) * residual_square() < Real{0.5};
+    const Real square = residual_square();
+    return !problem.cost.fixed_beta &&
+           (square <= problem.cost.floor || beta() * square < Real{0.5});
   }
 
   /// To first order, the relative error that rounding in the cross products leaves in the misfit,
   /// or in the prior's share of the precision A if that is larger.
   Real estimated_error() const {
     const Vector<Real> mean = point.active.mean(point.factor);
-    Real size = std::sqrt(sums.products.squared_norm(sums.products.target()));
+    Real size = std::sqrt(gathered().products.squared_norm(sums.columns()));
     Real stiffest = 0;
     for (Index i = 0; i < mean.size(); ++i) {
       const Real norm = std::sqrt(std::abs(problem.products.squared_norm(point.active.column(i)))) *
@@ -57,110 +138,134 @@ struct TermFit {
       size += norm * std::abs(mean(i));
       stiffest = std::max(stiffest, norm);
     }
-    const Real ratio = std::max(size / std::sqrt(point.misfit + problem.cost.floor), stiffest / 32);
+    // A known noise is the measure of the misfit, however small the residuals happen to be.
+    const Real least = problem.cost.fixed_beta ? 1 / beta() : problem.cost.floor;
+    const Real ratio = std::max(size / std::sqrt(point.misfit + least), stiffest / 32);
     return epsilon<Real> * (sums.products.form == Form::gram ? ratio * ratio : ratio);
   }
 
-  /// The fixed columns, then those of the groups that are in the model.
-  Elimination<Real> active_columns() const {
-    Elimination<Real> all = flat;
-    layout.for_each_group([&](Index /*term*/, Index group, Index first, Index columns) {
-      for (Index j = 0; j < columns && point.ratios(group) > 0; ++j)
-        all.add(first + j, std::sqrt(point.ratios(group)));
+  /// Each group's effective parameters.
+  Vector<Real> gammas() const {
+    const PrecisionFactor<Real> all = factor();
+    return gammas(all, all.root());
+  }
+
+  Real gamma() const {
+    const Vector<Real> each = gammas();
+    return sum_over(each.size(), [&](Index g) { return each(g); });
+  }
+
+  Vector<Real> term_gammas() const {
+    const Vector<Real> each = gammas();
+    return tabulate(layout.size(), [&](Index k) {
+      return sum_over(count_of(layout.term(k).parts),
+                      [&](Index p) { return each(layout.first_group(k) + p); });
     });
-    return all;
   }
 
-  /// The function's means and variances at rows of the design matrix. They are those of
-  /// `posterior`, at under half the cost for a loop that needs nothing else of it: the factor is
-  /// not inverted.
-  std::pair<Vector<Real>, Vector<Real>> moments_at(const Matrix<Real>& phi,
-                                                   const AdditiveOptions& options) const {
-    const Elimination<Real> all = active_columns();
-    const Matrix<Real> own_factor = flat.size() > 0 ? all.factorise(sums.products) : Matrix<Real>();
-    const Matrix<Real>& factor = flat.size() > 0 ? own_factor : point.factor;
-    Vector<Real> means = filled<Real>(phi.rows(), 0);
-    Vector<Real> variances = means;
-    for_each_strip<Real>(phi.rows(), all.size(), options.threads,
-                         [&](RowStrip<Real>& strip, Index first, Index rows) {
-                           if (rows < strip.height) strip.clear();
-                           for (Index k = 0; k < all.size(); ++k) {
-                             shift_and_scale<Real>(&strip(0, k), &phi(first, all.column(k)), rows,
-                                                   sums.centre(all.column(k)), all.deviation(k));
-                           }
-                           strip.solve(factor, 0, all.size());
-                           for (Index k = 0; k < all.size(); ++k) {
-                             const Real component = factor(k, all.size());
-                             for (Index i = 0; i < rows; ++i) {
-                               means(first + i) += strip(i, k) * component;
-                               variances(first + i) += squared(strip(i, k));
-                             }
-                           }
-                         });
+  /// In the caller's units. Unless it is null, `group_gammas` gets those.
+  TermPosterior<Real> posterior(Vector<Real>* group_gammas = nullptr) const {
+    const PrecisionFactor<Real> all = factor();
+    const Elimination<Real>& active = all.active();
+    const Matrix<Real> root = all.root();
+    if (group_gammas != nullptr) *group_gammas = gammas(all, root);
+    TermPosterior<Real> result{layout, sums.split, weights(all), {}};
+
     const Real noise = noise_variance();
-    for (Index i = 0; i < phi.rows(); ++i) {
-      means(i) = sums.centre(layout.columns()) + means(i) / sums.target_scale;
-      variances(i) = (variances(i) + 1 / sums.weight) * noise;
+    const Index size = std::max<Index>(sums.columns(), 1);
+    Vector<Real> mean = filled<Real>(size, 0);
+    for (Index j = 0; j < layout.columns(); ++j) {
+      if (split().place(j) < sums.columns()) mean(split().place(j)) = result.weights(j);
     }
-    return {std::move(means), std::move(variances)};
-  }
-
-  /// The posterior over the layout's weights, in the caller's units. `gammas`, unless it is null,
-  /// gets each column's effective parameters.
-  Gaussian<Real> posterior(const AdditiveOptions& options, Vector<Real>* gammas = nullptr) const {
-    const Elimination<Real> all = active_columns();
-    const Matrix<Real> own_factor = flat.size() > 0 ? all.factorise(sums.products) : Matrix<Real>();
-    const Matrix<Real>& factor = flat.size() > 0 ? own_factor : point.factor;
-    const Vector<Real> scaled_mean = all.mean(factor);
-    const Matrix<Real> lower = transposed_inverse(factor, all.size(), options.threads);
-    const Real noise = noise_variance();
-    const Index size = std::max<Index>(layout.columns(), 1);
     Vector<Real> centre = filled<Real>(size + 1, 0);
-    std::copy_n(sums.centre.data(), layout.columns(), centre.data());
-    centre(size) = sums.centre(layout.columns());
-    const Vector<Real> deviations =
-        tabulate(all.size(), [&](Index i) { return all.deviation(i) * std::sqrt(noise); });
-    auto gaussian = Gaussian<Real>::from_root(
-        filled<Real>(size, 0), std::move(centre),
-        tabulate(all.size(), all.size(),
-                 [&](Index i, Index j) { return lower(j, i) * deviations(i); }),
+    std::copy_n(sums.centre.data(), sums.columns(), centre.data());
+    centre(size) = sums.centre(sums.columns()) + sums.target_remainder / sums.target_scale;
+    const Real deviation = std::sqrt(noise);
+    Gaussian<Real>& gaussian = result.gaussian = Gaussian<Real>::from_root(
+        std::move(mean), std::move(centre),
+        tabulate(active.size(), active.size(),
+                 [&](Index i, Index j) { return root(j, i) * (active.deviation(i) * deviation); }),
         noise / sums.weight, noise);
-    gaussian.active.resize(static_cast<std::size_t>(all.size()));
-    gaussian.threads = options.threads;
-    gaussian.memory_limit = options.memory_limit;
-    if (gammas != nullptr) *gammas = filled<Real>(size, 0);
-    for (Index i = 0; i < all.size(); ++i) {
-      const Index j = item(gaussian.active, i) = all.column(i);
-      gaussian.mean(j) = scaled_mean(i) * all.deviation(i) / sums.target_scale;
-      if (gammas != nullptr)
-        (*gammas)(j) = i < flat.size() ? 1 : 1 - dot(&lower(0, i), &lower(0, i), all.size());
-    }
-    return gaussian;
+    gaussian.active.resize(static_cast<std::size_t>(active.size()));
+    for (Index i = 0; i < active.size(); ++i) item(gaussian.active, i) = active.column(i);
+    gaussian.threads = settings.threads;
+    gaussian.memory_limit = settings.memory_limit;
+    if (!levels) return result;
+
+    gaussian = with_intercept_column(gaussian, sums.columns());
+    const Index width = levels->width();
+    const auto level_root = [&](Index l, Index i, Index j) { return levels->root(l, i, j); };
+    result.levels = std::make_shared<const LevelWeights<Real>>(
+        LevelWeights<Real>{levels->white.times(width, level_root).without_last_column(),
+                           tabulate(width, levels->inverses.cols(), [&](Index i, Index j) {
+                             return level_root(j / width, i, j % width) * deviation;
+                           })});
+    return result;
   }
 
-  Real gamma(const AdditiveOptions& options) const {
-    Vector<Real> gammas;
-    posterior(options, &gammas);
-    return sum_over(gammas.size(), [&](Index j) { return gammas(j); });
+  Vector<Real> means(const View<Real>& x) const {
+    return function_at<Real>(layout, weights(), x, settings.threads);
   }
 
-  /// The log evidence that each term adds, while the other terms' ratios are held. Beta is free
-  /// even
-  /// if the fit held it, since without the term the noise would be larger.
+  /// The function's means and variances at rows of the inputs.
+  RowMoments<Real> moments(const View<Real>& x) const {
+    const TermPosterior<Real> all = posterior();
+    return {function_at<Real>(layout, all.weights, x, settings.threads),
+            all.variances(x, estimated_error() < Real{1e-9})};
+  }
+
+  /// The log evidence that each term adds, while the other terms' ratios are held.
   Vector<Real> term_gains() const {
     const Vector<Index> cuts =
         tabulate(layout.size() + 1, [&](Index k) { return layout.first_group(k); });
-    Vector<Real> gains(layout.size());
-    Index k = 0;
+    Vector<Real> gains = filled<Real>(layout.size(), 0);
     for_each_span(problem, cuts.data(), layout.size(), point.ratios,
-                  [&](Index first, Index end, GroupProblem<Real> alone) {
-                    alone.cost.fixed_beta.reset();
+                  [&](Index first, Index end, const GroupProblem<Real>& alone) {
                     const Vector<Real> ratios =
                         tabulate(end - first, [&](Index g) { return point.ratios(first + g); });
-                    gains(k++) = GroupPoint<Real>(alone, ratios).log_evidence -
-                                 GroupPoint<Real>(alone, filled<Real>(end - first, 0)).log_evidence;
+                    gains(std::find(cuts.begin(), cuts.end(), first) - cuts.begin()) =
+                        GroupPoint<Real>(alone, ratios).log_evidence -
+                        GroupPoint<Real>(alone, filled<Real>(end - first, 0)).log_evidence;
                   });
+    for (Index k = 0; k < layout.size(); ++k) {
+      if (split().has_levels(k))
+        gains(k) = log_evidence() - at_ratios(*this, ratios_without(k)).log_evidence();
+    }
     return gains;
+  }
+
+  Vector<Real> ratios_without(Index term) const {
+    Vector<Real> ratios = point.ratios;
+    std::fill_n(&ratios(layout.first_group(term)), layout.term(term).parts.size(), Real{0});
+    return ratios;
+  }
+
+ private:
+  Vector<Real> weights(const PrecisionFactor<Real>& all) const {
+    const Vector<Real> mean = all.mean();
+    const Vector<Real> units = all.units();
+    Vector<Real> result = tabulate(mean.size(), [&](Index j) {
+      return mean(split().place(j)) * units(split().place(j)) / sums.target_scale;
+    });
+    result(all.intercept()) += sums.centre(sums.columns());
+    return result;
+  }
+
+  Vector<Real> gammas(const PrecisionFactor<Real>& all, const Matrix<Real>& root) const {
+    Vector<Real> columns = filled<Real>(sums.columns(), 0);
+    for (Index i = 0; i < root.cols(); ++i)
+      columns(all.active().column(i)) =
+          i < flat.size() ? 1 : 1 - dot(&root(0, i), &root(0, i), root.rows());
+    Vector<Real> result(layout.groups());
+    for_each_group(false, [&](Index group, Index first, Index count) {
+      result(group) = sum_over(count, [&](Index j) { return columns(first + j); });
+    });
+    const Matrix<Real> covariance =
+        levels ? square_of_lower(root, settings.threads) : Matrix<Real>();
+    for_each_group(true, [&](Index group, Index first, Index count) {
+      result(group) = point.ratios(group) > 0 ? all.level_gamma(first, count, covariance) : 0;
+    });
+    return result;
   }
 };
 

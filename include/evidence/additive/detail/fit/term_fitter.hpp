@@ -1,214 +1,187 @@
 #pragma once
 
-// Finds the alphas and beta of a layout.
+// Fits a layout to a table: its alphas, beta or dispersion, and the axes of correlated slopes.
 
-#include <evidence/additive/detail/fit/term_fit.hpp>
-#include <evidence/search/detail/progress.hpp>
+#include <evidence/additive/detail/fit/axes.hpp>
+#include <evidence/additive/detail/fit/laplace.hpp>
+#include <evidence/additive/detail/survey/table.hpp>
+#include <evidence/additive/detail/terms/term_layer.hpp>
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <optional>
 #include <utility>
 #include <vector>
 
 namespace evidence::detail {
 
-inline Progress progress_of(const AdditiveOptions& options) {
-  return Progress([&options](const Progress& now) {
-    return !options.progress || options.progress({now.stage(), now.steps()});
-  });
-}
-
-/// How hard a search tries.
-enum class Effort {
-  step,   ///< a few of Newton's steps, within a loop that will take more
-  rough,  ///< enough to compare one layout with another
-  full
-};
-
 template <class Real>
 class TermFitter {
  public:
-  using Sum = std::function<TermSums<Real>(Form)>;
-
   const AdditiveOptions& options;
+  FitSettings<Real> settings;
   Progress progress;
+  /// Never automatic or categorical.
+  Family family = Family::gaussian;
+  /// Some of a long table's rows. A family's first fit to that table starts from a fit to these.
+  const Sample<Real>* pilot = nullptr;
 
-  TermFitter(const AdditiveOptions& settings, Real data_epsilon)
-      : options(settings), progress(progress_of(settings)), data_epsilon_(data_epsilon) {}
+  TermFitter(const AdditiveOptions& given, Real data_epsilon)
+      : options(given),
+        settings{data_epsilon, given.threads, given.memory_limit, most_columns<Real>(given)},
+        progress([&given](const Progress& now) {
+          return !given.progress || given.progress({now.stage(), now.steps()});
+        }) {}
 
   /// Terms that `earlier` has too start from their ratios there.
   TermFit<Real> fit(const Layout<Real>& layout, const Table<Real>& table, Effort effort,
-                    const TermFit<Real>* earlier = nullptr,
-                    std::optional<Real> noise_variance = {}) {
+                    const TermFit<Real>* earlier = nullptr) {
+    if (family != Family::gaussian) return fit_family(layout, table, effort, earlier);
+    return fit_gaussian(layout, table, effort, earlier, known_variance());
+  }
+
+  /// The same for targets that are Gaussian whatever the family, such as those of working rows.
+  TermFit<Real> fit_gaussian(const Layout<Real>& layout, const Table<Real>& table, Effort effort,
+                             const TermFit<Real>* earlier,
+                             std::optional<Real> noise_variance = {}) {
     return fit_sums(
-        layout, [&](Form form) { return sum_terms(layout, table, form, options); }, effort, earlier,
-        noise_variance);
+        layout, [&](Form form) { return sum_terms(layout, table, form, settings); }, effort,
+        earlier, noise_variance);
   }
 
-  /// The same for rows whose columns `phi` are at hand.
-  TermFit<Real> fit_columns(const Layout<Real>& layout, const Matrix<Real>& phi, Batch<Real> rows,
-                            Effort effort, const TermFit<Real>* earlier,
-                            std::optional<Real> noise_variance = {}) {
-    rows.x = view_of(phi);
-    const Table<Real> table = [&](const VisitBatch<Real>& visit) { visit(rows); };
-    const auto sum = [&](Form form) {
-      return sum_basis<Real>(LinearBasis<Real>(phi.cols()), layout.columns(), table, form, options);
-    };
-    return fit_sums(layout, sum, effort, earlier, noise_variance);
+  TermFit<Real> fit_sums(const Layout<Real>& layout, Callback<TermSums<Real>(Form)> sum,
+                         Effort effort, const TermFit<Real>* earlier,
+                         std::optional<Real> noise_variance) {
+    TermFit<Real> result =
+        detail::fit_sums<Real>(layout, sum, effort, earlier, settings, noise_variance, progress);
+    if (has_open_axes(layout, effort, earlier))
+      climb_axes(result, axis_pairs(layout), effort, progress);
+    return result;
   }
 
-  /// The Gram matrix first, and a second, careful pass only if the answer needs it.
-  TermFit<Real> fit_sums(const Layout<Real>& layout, const Sum& sum, Effort effort,
-                         const TermFit<Real>* earlier = nullptr,
-                         std::optional<Real> noise_variance = {}) {
-    const Form form = earlier != nullptr ? earlier->sums.products.form : Form::gram;
-    TermFit<Real> result = pose(layout, sum(form), noise_variance);
-    search(result, effort,
-           earlier != nullptr ? std::optional(carried_ratios(*earlier, layout)) : std::nullopt);
-    // A comparison of layouts can bear an error of a small part of a nat.
-    const Real bearable =
-        effort == Effort::full ? Real{1e-7} : Real{0.1} / (result.sums.count + 1000);
-    if (form == Form::triangle || result.estimated_error() <= bearable) return result;
-    TermFit<Real> careful = pose(layout, sum(Form::triangle), noise_variance);
-    search(careful, effort, result.point.ratios);
-    return careful;
+  /// The mode under this likelihood, with the ratios that suit its working rows best.
+  TermFit<Real> reweigh(const Layout<Real>& layout, const Table<Real>& table,
+                        const RowLikelihood<Real>& likelihood, Effort effort,
+                        const TermFit<Real>* earlier) {
+    ReweightedFit<Real> loop(table, likelihood, settings, progress);
+    loop.effort = effort;
+    loop.start(layout, earlier);
+    TermFit<Real> result = loop.finish(effort == Effort::step ? 1 : 100);
+    result.has_converged = result.has_converged || effort == Effort::step;
+    return result;
   }
 
-  /// All of a fit but its search.
-  TermFit<Real> pose(const Layout<Real>& layout, TermSums<Real> sums,
-                     std::optional<Real> noise_variance = {}) const {
-    TermFit<Real> fit;
-    fit.layout = layout;
-    fit.sums = std::move(sums);
-    const CrossProducts<Real>& products = fit.sums.products;
-    std::vector<Index> penalised;
-    fit.problem.starts = {0};
-    layout.for_each_group([&](Index term, Index /*group*/, Index first, Index columns) {
-      for (Index j = first; j < first + columns; ++j) {
-        if (layout.term(term).is_fixed()) {
-          fit.flat.add_flat(j);
-        } else {
-          penalised.push_back(j);
-        }
-      }
-      fit.problem.starts.push_back(count_of(penalised));
-    });
-    MisfitCost<Real>& cost = fit.problem.cost;
-    const Real scale = fit.sums.target_scale;
-    cost.freedom = fit.sums.count - 1 - static_cast<Real>(fit.flat.size());
-    if (!(cost.freedom > 0)) {
-      fail("the intercept and the fixed terms have ", fit.flat.size() + 1, " weights, so ",
-           fit.sums.count, " rows leave none to measure the noise. Add rows",
-           fit.flat.size() > 0 ? ", or write linear for fixed" : "");
-    }
-    if (noise_variance) cost.fixed_beta = 1 / (*noise_variance * scale * scale);
-    const Real square = products.squared_norm(products.target());
-    const Real raw_square =
-        square + fit.sums.weight * squared(fit.sums.centre(layout.columns()) * scale);
-    cost.floor = std::max(squared(data_epsilon_) * raw_square + rounding(products.form) * square,
-                          tiny_square<Real>);
-    fit.offset =
-        (fit.sums.log_precision - std::log(fit.sums.weight)) / 2 + cost.freedom * std::log(scale);
-    fit.problem.threads = options.threads;
-    fit.problem.products = products;
-    if (fit.flat.size() > 0) project_out_fixed(fit, penalised);
-    return fit;
+  /// The problem of the terms that `larger` has after those of `fit`, with the latter integrated
+  /// out at their ratios.
+  GroupProblem<Real> problem_beside(const TermFit<Real>& fit, const Layout<Real>& larger,
+                                    const Table<Real>& table) const {
+    const auto likelihood = likelihood_of(family, fit.reweighting.overdispersion);
+    const Vector<Real> weights = fit.weights();
+    PassTotals<Real> totals;
+    const Table<Real> rows =
+        family == Family::gaussian
+            ? table
+            : working_table<Real>(
+                  table, *likelihood,
+                  [&](const Batch<Real>& batch) {
+                    return function_at(fit.layout, weights, batch.inputs(), settings.threads);
+                  },
+                  settings.threads, totals);
+    const Vector<Real> ratios = carried_ratios(fit, larger);
+    return pose(larger,
+                sum_terms(larger, fit.split().is_blocked, rows, fit.sums.products.form, settings),
+                ratios, settings, fit.known_variance())
+        .problem.given_others(fit.layout.groups(), larger.groups(), ratios);
   }
 
-  /// From these ratios, or else from the default ones.
-  void search(TermFit<Real>& fit, Effort effort, const std::optional<Vector<Real>>& start) {
-    NewtonSearch<Real> newton(fit.problem);
-    if (effort != Effort::full) newton.tolerance = Real{0.02};
-    newton.stepped = [&](const GroupPoint<Real>& /*point*/) { return progress.stepped(); };
-    const Vector<Real> ratios = start ? *start : newton.default_ratios();
-    fit.point =
-        effort == Effort::step ? newton.climb({fit.problem, ratios}, 2) : newton.run(ratios);
-    if (effort == Effort::full && has_rival_terms(fit))
-      fit.point = newton.explore(std::move(fit.point));
-    fit.has_converged = newton.has_converged();
+  /// Gaussian rows, with noise of variance `fit.known_variance()`, that stand for these near a fit.
+  Sample<Real> working_sample(const TermFit<Real>& fit, Sample<Real> sample) const {
+    if (family == Family::gaussian) return sample;
+    with_working_rows(sample.batch(), *likelihood_of(family, fit.reweighting.overdispersion),
+                      fit.means(view_of(sample.x)), settings.threads, [&](const Batch<Real>& rows) {
+                        rows.t.copy_to(sample.t);
+                        std::copy_n(rows.precisions, rows.rows(), sample.precisions.data());
+                      });
+    return sample;
   }
 
-  /// The ratios of the terms that `earlier` has too, and 0 for the others.
-  static Vector<Real> carried_ratios(const TermFit<Real>& earlier, const Layout<Real>& layout) {
-    Vector<Real> ratios = filled<Real>(layout.groups(), 0);
-    std::vector<bool> is_taken(earlier.layout.terms.size());
-    for (Index k = 0; k < layout.size(); ++k) {
-      for (Index old = 0; old < earlier.layout.size(); ++old) {
-        const LaidTerm<Real>& term = earlier.layout.term(old);
-        if (is_taken[static_cast<std::size_t>(old)] || term.label != layout.term(k).label ||
-            term.parts.size() != layout.term(k).parts.size())
-          continue;
-        is_taken[static_cast<std::size_t>(old)] = true;
-        std::copy_n(&earlier.point.ratios(earlier.layout.first_group(old)), term.parts.size(),
-                    &ratios(layout.first_group(k)));
-        break;
-      }
-    }
-    return ratios;
+  std::optional<Real> known_variance() const {
+    return options.fixed_beta ? std::optional(1 / static_cast<Real>(*options.fixed_beta))
+                              : std::nullopt;
   }
 
  private:
-  /// Whether two terms have correlated columns, so that the evidence may have a peak for each of
-  /// them. Looking for those takes a search for each group, which only a small model can afford.
-  static bool has_rival_terms(const TermFit<Real>& fit) {
-    constexpr Index most_columns = 256;
-    const CrossProducts<Real>& products = fit.problem.products;
-    if (products.target() > most_columns) return false;
-    for (Index k = 1; k < fit.layout.size(); ++k) {
-      const Index first = fit.problem.start(fit.layout.first_group(k));
-      for (Index j = first; j < fit.problem.start(fit.layout.first_group(k + 1)); ++j) {
-        for (Index i = 0; i < first; ++i) {
-          if (9 * squared(products.product(i, j)) >
-              products.squared_norm(i) * products.squared_norm(j))
-            return true;
-        }
-      }
+  /// A search that only compares layouts keeps the axes that it has found before.
+  static bool has_open_axes(const Layout<Real>& layout, Effort effort,
+                            const TermFit<Real>* earlier) {
+    return std::any_of(layout.terms.begin(), layout.terms.end(), [&](const auto& term) {
+      const bool is_new = earlier == nullptr || std::count(earlier->layout.terms.begin(),
+                                                           earlier->layout.terms.end(), term) == 0;
+      return term->is_correlated() && (effort == Effort::full || is_new);
+    });
+  }
+
+  TermFit<Real> fit_family(const Layout<Real>& layout, const Table<Real>& table, Effort effort,
+                           const TermFit<Real>* earlier) {
+    const bool has_theta =
+        family == Family::negative_binomial && (earlier == nullptr || effort == Effort::full);
+    const std::vector<AxisPair> pairs =
+        has_open_axes(layout, effort, earlier) ? axis_pairs(layout) : std::vector<AxisPair>();
+    const std::optional<TermFit<Real>> start =
+        earlier == nullptr ? fit_pilot(layout) : std::nullopt;
+    if (start) earlier = &*start;
+    Real overdispersion = earlier != nullptr ? earlier->reweighting.overdispersion
+                          : has_theta        ? 1
+                                             : 0;
+    // From Poisson's limit, the search starts where the variance is a tenth more than his.
+    if (has_theta && overdispersion == 0)
+      overdispersion = earlier->sums.count / earlier->gathered().weight / 10;
+
+    const Laplace<Real> laplace(family, table, settings, progress);
+    const Index size = count_of(pairs) + (has_theta ? 1 : 0);
+    TermFit<Real> fit =
+        laplace.fit(layout, overdispersion, earlier, size > 0 ? Effort::rough : effort, effort);
+    if (size == 0) return fit;
+
+    const auto climb = [&](Effort how, Index parameters) {
+      const auto displace = [&](const TermFit<Real>& from, const Vector<Real>& steps) {
+        const Real factor = parameters > count_of(pairs) ? std::exp(steps(parameters - 1)) : 1;
+        return laplace.fit(turned(from.layout, pairs, steps),
+                           from.reweighting.overdispersion * factor, &from, std::nullopt, how);
+      };
+      const auto search = [&](TermFit<Real>& next) {
+        const Real held = next.reweighting.overdispersion;
+        if (how != Effort::full) next = laplace.fit(next.layout, held, &next, how, how);
+        next = how == Effort::full ? laplace.polished(next)
+                                   : laplace.fit(next.layout, held, &next, std::nullopt, how);
+      };
+      search(fit);
+      climb_axes(fit, pairs, parameters,
+                 how == Effort::full ? Real{1e-11} * fit.sums.count : rough_tolerance<Real>,
+                 displace, search);
+    };
+    climb(Effort::rough, size);
+    if (has_theta) {
+      TermFit<Real> poisson = laplace.fit(fit.layout, 0, &fit, Effort::rough, Effort::rough);
+      if (poisson.log_evidence() > fit.log_evidence() - rough_tolerance<Real>)
+        fit = std::move(poisson);
     }
-    return false;
+    if (effort == Effort::full)
+      climb(effort, count_of(pairs) + (has_theta && fit.reweighting.overdispersion > 0 ? 1 : 0));
+    return fit;
   }
 
-  /// The share of a squared norm that is left by rounding when all of it is projected out.
-  static Real rounding(Form form) {
-    return form == Form::gram ? 32 * epsilon<Real> : squared(32 * epsilon<Real>);
+  /// Nothing if the pilot might mislead: a fixed input could be constant in it, or an outcome rare.
+  std::optional<TermFit<Real>> fit_pilot(const Layout<Real>& layout) {
+    const auto is_fixed = [](const auto& term) { return term->is_fixed(); };
+    if (pilot == nullptr || std::any_of(layout.terms.begin(), layout.terms.end(), is_fixed))
+      return {};
+    const Sample<Real>& rows = *std::exchange(pilot, nullptr);
+    TermFit<Real> fit = fit_family(layout, rows.table(), Effort::rough, nullptr);
+    pilot = &rows;
+    constexpr Real least_weight = 25;
+    return fit.gathered().weight > least_weight ? std::optional(std::move(fit)) : std::nullopt;
   }
-
-  /// Whether so little is left of column j that it lies in the span of those projected out.
-  bool is_spanned(const TermFit<Real>& fit, Index j, Real left) const {
-    const Real share =
-        std::max(1024 * rounding(fit.sums.products.form), squared(64 * data_epsilon_));
-    return left <= share * fit.sums.products.squared_norm(j);
-  }
-
-  void project_out_fixed(TermFit<Real>& fit, const std::vector<Index>& penalised) const {
-    const Matrix<Real> factor = fit.flat.factorise(fit.sums.products);
-    fit.offset -= fit.flat.log_determinant(factor) / 2;
-    for (Index k = 0, i = 0; k < fit.layout.size(); ++k) {
-      const LaidTerm<Real>& term = fit.layout.term(k);
-      for (Index j = 0; j < term.columns() && term.is_fixed(); ++j, ++i) {
-        if (is_spanned(fit, fit.flat.column(i), squared(factor(i, i)))) {
-          fail(term.label, ": ", term.columns() > 1 ? "one of its inputs" : "its input",
-               " is a combination of the intercept and earlier fixed inputs, so its weight cannot "
-               "be told "
-               "from theirs. Leave one out, or write linear for fixed");
-        }
-        // The flat prior has unit density over the weight per unit of the input.
-        fit.offset += std::log(term.slope_scale(j));
-      }
-    }
-    CrossProducts<Real>& rest = fit.problem.products =
-        fit.flat.remainder(fit.sums.products, penalised);
-    for (Index j = 0; j < rest.target(); ++j) {
-      if (!is_spanned(fit, item(penalised, j), rest.squared_norm(j))) continue;
-      for (Index i = 0; i < rest.matrix.rows(); ++i) {
-        rest.matrix(i, j) = 0;
-        if (rest.form == Form::gram) rest.matrix(j, i) = 0;
-      }
-    }
-  }
-
-  Real data_epsilon_;
 };
 
 }  // namespace evidence::detail

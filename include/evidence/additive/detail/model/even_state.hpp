@@ -13,12 +13,12 @@ namespace evidence::detail {
 
 template <class Real>
 std::vector<ColumnSignature> fixed_signatures(const TermFit<Real>& fit) {
-  const CrossProducts<Real>& products = fit.sums.products;
+  const CrossProducts<Real>& products = fit.gathered().products;
   const Index target = products.target();
   std::vector<ColumnSignature> signatures;
   for (Index k = 0; k < fit.layout.size(); ++k) {
     for (Index i = 0; i < fit.layout.term(k).columns() && fit.layout.term(k).is_fixed(); ++i) {
-      const Index j = fit.layout.first_column(k) + i;
+      const Index j = fit.split().place(fit.layout.first_column(k) + i);
       const Real norm = std::sqrt(products.squared_norm(j));
       const Real cross = products.product(j, target);
       const Real correlation =
@@ -30,27 +30,38 @@ std::vector<ColumnSignature> fixed_signatures(const TermFit<Real>& fit) {
   return signatures;
 }
 
+/// What every model takes from its last fit.
+template <class Real>
+AdditiveState<Real> state_from(const TermFit<Real>& fit, const AdditiveOptions& options) {
+  AdditiveState<Real> state{TermModel<Real>(fit), {fit.noise_variance()}, options.inputs};
+  state.log_evidence = fit.log_evidence();
+  state.estimated_error = fit.estimated_error();
+  state.findings = findings_of(fit, state.mean, options.inputs);
+  state.is_beta_known = options.fixed_beta.has_value();
+  state.response.target = options.target;
+  if (!fit.has_converged) {
+    state.termination = Termination::iteration_limit;
+  } else if (fit.layout.size() > 0 && state.gamma() == 0) {
+    state.termination = Termination::no_signal;
+  }
+  return state;
+}
+
 /// The model under even noise. The noise is nil if the residuals are only rounding, or if the terms
 /// have taken every degree of freedom; in the first case the evidence has no bound.
 template <class Real>
 AdditiveState<Real> state_of(const TermFit<Real>& fit, const AdditiveOptions& options) {
-  AdditiveState<Real> state{TermModel<Real>(fit, options), {fit.noise_variance()}, options.inputs};
-  state.log_evidence = fit.log_evidence();
-  state.estimated_error = fit.estimated_error();
+  AdditiveState<Real> state = state_from(fit, options);
   state.fixed_columns = fixed_signatures(fit);
   const bool is_saturated = fit.sums.count - 1 - state.gamma() < Real{1e-4};
-  if (!fit.has_converged) {
-    state.termination = Termination::iteration_limit;
-  } else if (is_saturated || fit.residual_square() <= fit.problem.cost.floor) {
+  if (fit.has_converged && !options.fixed_beta &&
+      (is_saturated || fit.residual_square() <= fit.problem.cost.floor)) {
     state.termination = Termination::no_noise;
     state.noise.variance = state.mean.gaussian.noise_variance =
-        state.mean.gaussian.centre_variance = 0;
+        state.mean.gaussian.centre_variance = state.mean.resolution = 0;
     state.estimated_error = 0;
     if (!is_saturated) state.log_evidence = infinity<Real>;
-  } else if (fit.layout.size() > 0 && state.mean.gaussian.active.empty()) {
-    state.termination = Termination::no_signal;
-  }
-  if (state.termination != Termination::no_noise && !std::isnormal(state.noise.variance)) {
+  } else if (!std::isnormal(state.noise.variance)) {
     fail("the noise's variance is beyond the range of the scalar type: rescale t");
   }
   return state;

@@ -3,17 +3,13 @@
 // What an additive model says of new rows. The work is done in `Work<Scalar>`.
 
 #include <evidence/additive/detail/model/state.hpp>
-#include <evidence/additive/detail/noise/reweighted.hpp>
-#include <evidence/additive/detail/survey/sampler.hpp>
-#include <evidence/additive/detail/survey/table.hpp>
-#include <evidence/detail/algebra/pivoted_factor.hpp>
-#include <evidence/posterior/detail/covariance.hpp>
-#include <evidence/posterior/detail/sampling.hpp>
-#include <evidence/posterior/leave_one_out.hpp>
 #include <evidence/posterior/prediction.hpp>
 
+#include <algorithm>
 #include <cmath>
-#include <cstdint>
+#include <limits>
+#include <numeric>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -28,6 +24,74 @@ auto narrowed(const Eigen::Matrix<Real, Eigen::Dynamic, Cols, Order>& values) {
   }
 }
 
+/// New rows in the working scalar. Sparse ones stay so only for a model that can read them so.
+template <class Scalar>
+struct ModelInputs {
+  using Real = Work<Scalar>;
+
+  Matrix<Real> room;
+  InputView<Real> view;
+
+  ModelInputs(const AdditiveState<Real>& state, const InputView<Scalar>& x) {
+    if constexpr (std::is_same_v<Scalar, Real>) {
+      view = x;
+      if (x.sparse == nullptr || plain_basis(state.function().layout) != nullptr) return;
+    }
+    Design<Scalar> design("X", x);
+    room.resize(x.rows, x.cols);
+    design.block(0, x.rows).copy_to(room);
+    view = view_of(room);
+  }
+};
+
+/// Gives the factors among these inputs, or all factors, a level that no row had. Returns their
+/// terms.
+template <class Scalar, class Real>
+std::vector<Index> leave_out_factors(const AdditiveState<Real>& state,
+                                     const std::vector<Index>& left_out,
+                                     ModelInputs<Scalar>& inputs) {
+  std::vector<Index> terms;
+  std::vector<Index> found;
+  for (Index k = 0; k < state.mean.layout.size(); ++k) {
+    for (const Index input : state.mean.layout.term(k).factors) {
+      if (!left_out.empty() && std::count(left_out.begin(), left_out.end(), input) == 0) continue;
+      terms.push_back(k);
+      found.push_back(input);
+    }
+  }
+  for (const Index input : left_out) {
+    if (std::count(found.begin(), found.end(), input) == 0)
+      fail(quoted_name(input_name(state.inputs, input)),
+           " is in no factor of the model, so it cannot be left out");
+  }
+  if (!found.empty()) inputs.view = view_of(inputs.room = matrix_of(inputs.view.dense));
+  for (const Index input : found) {
+    for (const auto& term : state.mean.layout.terms) {
+      for (const auto& margin : term->margins) {
+        if (std::count(margin->asked.inputs.begin(), margin->asked.inputs.end(), input) > 0)
+          fail(quoted_name(input_name(state.inputs, input)), " cannot be left out, since ",
+               term->label, " reads it too");
+      }
+    }
+    std::fill_n(inputs.room.data() + input * inputs.room.rows(), inputs.room.rows(),
+                std::numeric_limits<Real>::max());
+  }
+  return terms;
+}
+
+/// The exponentials of each row, over their sum.
+template <class Real>
+Matrix<Real> normalised(Matrix<Real> logs) {
+  for (Index i = 0; i < logs.rows(); ++i) {
+    Real top = -infinity<Real>;
+    for (Index k = 0; k < logs.cols(); ++k) top = std::max(top, logs(i, k));
+    const Real sum =
+        sum_over(logs.cols(), [&](Index k) { return logs(i, k) = std::exp(logs(i, k) - top); });
+    for (Index k = 0; k < logs.cols(); ++k) logs(i, k) /= sum;
+  }
+  return logs;
+}
+
 enum class TermQuantity { effect, slope, noise_effect };
 
 /// Behind the accessors of `AdditiveModel`.
@@ -36,33 +100,29 @@ struct AdditiveOutput {
   using Real = Work<Scalar>;
   using State = AdditiveState<Real>;
 
-  static Prediction<Scalar> predict(const State& state, const View<Scalar>& x,
-                                    const RowWeights<Real>& precisions);
+  /// With `left_out`, the factors among those inputs have no effect. An empty list is all of them.
+  static Prediction<Scalar> predict(const State& state, const InputView<Scalar>& x,
+                                    const RowWeights<Real>& given,
+                                    const std::vector<Index>* left_out = nullptr);
   static PointPrediction<Scalar> predict_one(const State& state, const View<Scalar>& x,
-                                             Scalar precision);
-  static Vector<Scalar> means(const State& state, const View<Scalar>& x);
+                                             std::optional<Scalar> precision);
+  static Vector<Scalar> means(const State& state, const InputView<Scalar>& x,
+                              const RowWeights<Real>& given);
+  static Matrix<Scalar> probabilities(const State& state, const InputView<Scalar>& x);
+  static Prediction<Scalar> difference(const State& state, const View<Scalar>& a,
+                                       const View<Scalar>& b);
   static Vector<Scalar> noise_scales(const State& state, const View<Scalar>& x);
   static Prediction<Scalar> of_term(const State& state, TermQuantity quantity, Index term,
                                     const View<Scalar>& x);
   static std::vector<bool> new_levels(const State& state, const View<Scalar>& x);
-  static std::vector<FittedTerm<Scalar>> terms(const State& state, bool of_noise);
   static std::pair<Scalar, Scalar> intercept(const State& state);
-  static Matrix<Scalar> covariance(const State& state, const View<Scalar>& x, bool with_noise);
-  static Matrix<Scalar> draws(const State& state, const View<Scalar>& x, Index count,
-                              std::uint64_t seed);
-  /// Of any of the fitted rows. With `is_all`, it checks that they are all of them.
-  static LeaveOneOut<Scalar> leave_out(const State& state, const View<Scalar>& x,
-                                       const View<Scalar>& t, const RowWeights<Real>& weights,
-                                       bool is_all);
 
  private:
-  /// A copy of the inputs, if they must be widened.
-  struct Inputs {
-    Matrix<Real> room;
-    View<Real> view;
-    explicit Inputs(const View<Scalar>& x) : view(widened(x, room)) {}
-  };
+  using Inputs = ModelInputs<Scalar>;
 
+  /// Each new row's exposure, its trials or its noise's squared scale.
+  static Vector<Real> row_scales(const State& state, const View<Real>& x, const Vector<Real>& means,
+                                 const RowWeights<Real>& given);
   static Prediction<Scalar> prediction(const RowMoments<Real>& moments, const Vector<Real>& noise,
                                        std::shared_ptr<const Predictive<Real>> predictive);
 };
@@ -80,44 +140,134 @@ Prediction<Scalar> AdditiveOutput<Scalar>::prediction(
 }
 
 template <class Scalar>
-Prediction<Scalar> AdditiveOutput<Scalar>::predict(const State& state, const View<Scalar>& x,
-                                                   const RowWeights<Real>& precisions) {
-  if (precisions.given()) require_size("precisions", precisions.values.size(), x.rows, "rows");
-  const Inputs inputs(x);
-  const RowMoments<Real> moments = state.mean.predict(inputs.view);
-  Vector<Real> noise = state.noise.squared_scales(inputs.view, moments.means);
-  for (Index i = 0; i < x.rows; ++i) {
-    if (precisions(i) == 0) fail("a new row's precision must be positive, but row ", i, " has 0");
-    noise(i) /= precisions(i);
+Vector<Work<Scalar>> AdditiveOutput<Scalar>::row_scales(const State& state, const View<Real>& x,
+                                                        const Vector<Real>& means,
+                                                        const RowWeights<Real>& given) {
+  state.response.require_extras(given.size, given.given());
+  if (given.size != RowSize::none) {
+    require_size(given.size == RowSize::trials ? "trials" : "the exposure", given.sizes.size(),
+                 means.size(), "rows");
+    for (Index i = 0; i < means.size() && given.size == RowSize::trials; ++i) {
+      if (given.sizes(i) != std::floor(given.sizes(i)))
+        fail("trials must be whole numbers, but row ", i, " has ", given.sizes(i));
+    }
+    return given.sizes;
   }
-  return prediction(moments, noise, state.noise.predictive());
+  if (state.response.predictive) return filled<Real>(means.size(), 1);
+  if (given.given()) require_size("precisions", given.values.size(), x.rows, "rows");
+  Vector<Real> noise = state.noise.squared_scales(x, means);
+  for (Index i = 0; i < x.rows; ++i) {
+    if (given(i) == 0) fail("a new row's precision must be positive, but row ", i, " has 0");
+    noise(i) /= given(i);
+  }
+  return noise;
+}
+
+template <class Scalar>
+Prediction<Scalar> AdditiveOutput<Scalar>::predict(const State& state, const InputView<Scalar>& x,
+                                                   const RowWeights<Real>& given,
+                                                   const std::vector<Index>* left_out) {
+  const TermModel<Real>& model = state.function();
+  Inputs inputs(state, x);
+  std::vector<Index> terms;
+  if (left_out != nullptr) {
+    model.check(inputs.view);
+    terms = leave_out_factors(state, *left_out, inputs);
+  }
+  const RowMoments<Real> moments = model.predict(inputs.view, terms);
+  return prediction(moments, row_scales(state, inputs.view.dense, moments.means, given),
+                    state.predictive());
 }
 
 template <class Scalar>
 PointPrediction<Scalar> AdditiveOutput<Scalar>::predict_one(const State& state,
                                                             const View<Scalar>& x,
-                                                            Scalar precision) {
+                                                            std::optional<Scalar> precision) {
   require_size("x", x.rows, 1, "rows");
-  require_size("x", x.cols, state.mean.layout.inputs, "entries");
-  require_positive("the precision", precision);
-  const Inputs inputs(x);
-  const RowMoments<Real> moments = state.mean.predict(inputs.view);
-  const Real noise = state.noise.squared_scales(inputs.view, moments.means)(0) / precision;
-  return Access::make<PointPrediction<Scalar>>(
-      static_cast<Scalar>(moments.means(0)), static_cast<Scalar>(moments.variances(0)),
-      static_cast<Scalar>(noise), state.noise.predictive());
+  require_size("x", x.cols, state.function().layout.inputs, "entries");
+  require_positive("the precision", precision.value_or(1));
+  if (!precision) state.response.require_extras(RowSize::none, false);
+  Scratch<Real> room(x.cols);
+  x.copy_to(room.data(), 1);
+  const View<Real> row{room.data(), 1, x.cols, 1, 1};
+  const Moments<Real> f = state.mean.predict_row(row);
+  if (!std::isfinite(f.mean) || std::isnan(f.variance)) fail_on_overflow(0);
+  Real scale = precision.value_or(1);
+  if (!state.response.predictive)
+    scale = (state.noise.spread ? state.noise.squared_scales(row, filled(1, f.mean))(0)
+                                : state.noise.variance) /
+            scale;
+  return Access::make<PointPrediction<Scalar>>(static_cast<Scalar>(f.mean),
+                                               static_cast<Scalar>(f.variance),
+                                               static_cast<Scalar>(scale), state.predictive());
 }
 
 template <class Scalar>
-Vector<Scalar> AdditiveOutput<Scalar>::means(const State& state, const View<Scalar>& x) {
-  return narrowed<Scalar>(state.mean.means(Inputs(x).view));
+Vector<Scalar> AdditiveOutput<Scalar>::means(const State& state, const InputView<Scalar>& x,
+                                             const RowWeights<Real>& given) {
+  if (state.response.predictive || given.size != RowSize::none)
+    return predict(state, x, given).mean();
+  Vector<Scalar> means = narrowed<Scalar>(state.function().means(Inputs(state, x).view));
+  for (Index i = 0; i < means.size(); ++i) {
+    if (!std::isfinite(means(i))) fail_on_overflow(i);
+  }
+  return means;
+}
+
+/// Each class's probability against the rest, over their sum.
+template <class Scalar>
+Matrix<Scalar> AdditiveOutput<Scalar>::probabilities(const State& state,
+                                                     const InputView<Scalar>& x) {
+  if (state.response.family != Family::binomial && state.classes.empty())
+    fail("a ", to_string(state.response.family), " target has no classes: call predict");
+  Matrix<Real> logs(x.rows, std::max<Index>(count_of(state.classes), 2));
+  for (Index k = 0; k < std::max<Index>(count_of(state.classes), 1); ++k) {
+    const State& one = state.classes.empty() ? state : item(state.classes, k);
+    const RowMoments<Real> f = one.mean.predict(Inputs(one, x).view);
+    for (Index i = 0; i < x.rows; ++i) {
+      if (!std::isfinite(f.means(i) + f.variances(i))) fail_on_overflow(i);
+      const auto log_of = [&](Real t) {
+        return one.response.predictive->log_density({f.means(i), f.variances(i), 1}, t);
+      };
+      logs(i, k) = log_of(state.classes.empty() ? 0 : 1);
+      if (state.classes.empty()) logs(i, 1) = log_of(1);
+    }
+  }
+  return narrowed<Scalar>(normalised(std::move(logs)));
+}
+
+template <class Scalar>
+Prediction<Scalar> AdditiveOutput<Scalar>::difference(const State& state, const View<Scalar>& a,
+                                                      const View<Scalar>& b) {
+  const TermModel<Real>& model = state.function();
+  require_size("the second x", b.rows, a.rows, "rows");
+  for (const View<Scalar>& x : {a, b}) model.check(Inputs(state, x).view);
+  std::vector<Index> terms(model.layout.terms.size());
+  std::iota(terms.begin(), terms.end(), Index{0});
+  const Matrix<Real> signs =
+      tabulate(1, 2, [](Index /*i*/, Index j) -> Real { return j == 0 ? 1 : -1; });
+  RowMoments<Real> all{Vector<Real>(a.rows), Vector<Real>(a.rows)};
+  for (Index i = 0; i < a.rows; ++i) {
+    const Matrix<Real> pair =
+        tabulate(2, a.cols, [&](Index k, Index j) -> Real { return (k == 0 ? a : b)(i, j); });
+    const RowMoments<Real> one = model.sums_of(terms, view_of(pair), signs);
+    const Matrix<Real> beyond = model.covariance_beyond(view_of(pair));
+    all.means(i) = one.means(0);
+    all.variances(i) =
+        one.variances(0) + std::max<Real>(beyond(0, 0) + beyond(1, 1) - 2 * beyond(0, 1), 0);
+  }
+  return prediction(all, filled<Real>(a.rows, 0),
+                    share<StudentPredictive<Real>, Predictive<Real>>(state.residual_freedom()));
 }
 
 template <class Scalar>
 Vector<Scalar> AdditiveOutput<Scalar>::noise_scales(const State& state, const View<Scalar>& x) {
-  const Inputs inputs(x);
+  if (state.response.family != Family::gaussian)
+    fail("a ", to_string(state.response.family),
+         " target has no noise of its own: ask a prediction for its stddev");
+  const Inputs inputs(state, x);
   return narrowed<Scalar>(
-      square_roots(state.noise.squared_scales(inputs.view, state.mean.means(inputs.view))));
+      square_roots(state.noise.squared_scales(inputs.view.dense, state.mean.means(inputs.view))));
 }
 
 template <class Scalar>
@@ -125,17 +275,15 @@ Prediction<Scalar> AdditiveOutput<Scalar>::of_term(const State& state, TermQuant
                                                    Index term, const View<Scalar>& x) {
   const bool of_noise = quantity == TermQuantity::noise_effect;
   if (of_noise && !state.noise.spread) fail("the model's noise is of one size, so it has no terms");
-  const TermModel<Real>& model = of_noise ? *state.noise.spread : state.mean;
-  if (term < 0 || term >= model.layout.size())
-    fail("the term must be from 0 to ", model.layout.size() - 1, ", but is ", term);
-  const std::vector<Margin>& margins = model.layout.term(term).asked;
+  const TermModel<Real>& model = of_noise ? *state.noise.spread : state.function();
+  const std::vector<Margin>& margins = model.term(term).asked;
   if (quantity == TermQuantity::slope &&
-      (margins.size() > 1 || margins[0].kind != TermKind::smooth)) {
+      (margins.size() > 1 || margins[0].kind != TermKind::smooth))
     fail(term_text(margins, state.inputs, false), ": only a plain smooth has a slope to give");
-  }
-  const Inputs inputs(x);
-  RowMoments<Real> moments = quantity == TermQuantity::slope ? model.slope(term, inputs.view)
-                                                             : model.effect(term, inputs.view);
+  const Inputs inputs(state, x);
+  RowMoments<Real> moments = quantity == TermQuantity::slope
+                                 ? model.slope(term, inputs.view.dense)
+                                 : model.effect(term, inputs.view.dense);
   for (Index i = 0; i < x.rows && of_noise; ++i) {
     moments.means(i) /= 2;  // from the log variance to the log scale
     moments.variances(i) /= 4;
@@ -145,106 +293,25 @@ Prediction<Scalar> AdditiveOutput<Scalar>::of_term(const State& state, TermQuant
 
 template <class Scalar>
 std::vector<bool> AdditiveOutput<Scalar>::new_levels(const State& state, const View<Scalar>& x) {
-  const Inputs inputs(x);
-  state.mean.check(inputs.view);
   std::vector<bool> is_new(static_cast<std::size_t>(x.rows));
-  for (const auto& term : state.mean.layout.terms) {
-    for (Index i = 0; i < x.rows; ++i) {
-      if (term->cell_of(inputs.view, i) < 0) is_new[static_cast<std::size_t>(i)] = true;
+  for (Index k = 0; k < std::max<Index>(count_of(state.classes), 1); ++k) {
+    const State& one = state.classes.empty() ? state : item(state.classes, k);
+    const Inputs inputs(one, x);
+    one.mean.check(inputs.view);
+    for (const auto& term : one.mean.layout.terms) {
+      for (Index i = 0; i < x.rows; ++i) {
+        if (term->cell_of(inputs.view.dense, i) < 0) is_new[static_cast<std::size_t>(i)] = true;
+      }
     }
   }
   return is_new;
 }
 
 template <class Scalar>
-std::vector<FittedTerm<Scalar>> AdditiveOutput<Scalar>::terms(const State& state, bool of_noise) {
-  if (!of_noise) return state.mean.template describe<Scalar>(state.inputs);
-  if (!state.noise.spread) return {};
-  return state.noise.spread->template describe<Scalar>(state.noise_inputs(), Real{0.5});
-}
-
-template <class Scalar>
 std::pair<Scalar, Scalar> AdditiveOutput<Scalar>::intercept(const State& state) {
-  const RowMoments<Real> moments = state.mean.intercept();
-  return {static_cast<Scalar>(moments.means(0)),
-          static_cast<Scalar>(std::sqrt(moments.variances(0)))};
-}
-
-template <class Scalar>
-Matrix<Scalar> AdditiveOutput<Scalar>::covariance(const State& state, const View<Scalar>& x,
-                                                  bool with_noise) {
-  const Inputs inputs(x);
-  Matrix<Real> sum =
-      joint_covariance<Real>(state.mean.gaussian, {"X", inputs.view, &state.mean.basis}, false);
-  const Matrix<Real> beyond = state.mean.covariance_beyond(inputs.view);
-  subtract_multiple<Real>(sum.data(), beyond.data(), sum.size(), -1);
-  if (with_noise) {
-    const Vector<Real> noise =
-        state.noise.squared_scales(inputs.view, state.mean.means(inputs.view));
-    for (Index i = 0; i < x.rows; ++i) sum(i, i) += noise(i);
-    shift_and_scale<Real>(sum.data(), sum.data(), sum.size(), 0, state.noise.variance_factor());
-  }
-  return narrowed<Scalar>(sum);
-}
-
-/// What lies beyond the data is independent of the weights, so it is drawn apart and added.
-template <class Scalar>
-Matrix<Scalar> AdditiveOutput<Scalar>::draws(const State& state, const View<Scalar>& x, Index count,
-                                             std::uint64_t seed) {
-  const Inputs inputs(x);
-  const TermModel<Real>& model = state.mean;
-  Matrix<Real> values =
-      draw_functions<Real>(model.gaussian, {"X", inputs.view, &model.basis}, count, seed);
-  const Vector<Real> variances = model.variances_beyond(inputs.view);
-  std::vector<Index> rows;
-  for (Index i = 0; i < x.rows; ++i) {
-    if (variances(i) > 0) rows.push_back(i);
-  }
-  const Index size = count_of(rows);
-  require_square_memory(model.gaussian, "the draws beyond the data", size, size);
-  const Matrix<Real> outside =
-      tabulate(size, x.cols, [&](Index i, Index j) { return inputs.view(item(rows, i), j); });
-  const Vector<Real> rounding =
-      tabulate(size, [&](Index i) { return 4096 * epsilon<Real> * variances(item(rows, i)); });
-  const Matrix<Real> root =
-      pivoted_cholesky(model.covariance_beyond(view_of(outside)), rounding, size).rows;
-  Normals normal(stirred(seed, 0));
-  for (Index k = 0; k < count; ++k) {
-    for (Index j = 0; j < root.cols(); ++j) {
-      const auto z = static_cast<Real>(normal());
-      for (Index i = 0; i < size; ++i) values(item(rows, i), k) += root(i, j) * z;
-    }
-  }
-  return narrowed<Scalar>(values);
-}
-
-/// Under learnt noise, the noise and the other rows' weights are held.
-template <class Scalar>
-LeaveOneOut<Scalar> AdditiveOutput<Scalar>::leave_out(const State& state, const View<Scalar>& x,
-                                                      const View<Scalar>& t,
-                                                      const RowWeights<Real>& weights,
-                                                      bool is_all) {
-  if (is_all) require_fitted_targets<Scalar, Real>({"X", x}, t, weights, state.observations, 0);
-  if (state.noise.variance == 0)
-    fail("leave_one_out needs a model with noise, but this one fits its targets exactly");
-  const Inputs inputs(x);
-  const ReweightedRows<Real> rows(
-      state, inputs.view, tabulate(t.rows, [&](Index i) -> Real { return t(i, 0); }), weights);
-  const RowMoments<Real>& fitted = rows.fitted;
-  HeldOutRows<Real> held;
-  held.resize(x.rows);
-  const auto predictive = state.noise.predictive();
-  for (Index i = 0; i < x.rows; ++i) {
-    const Real error = t(i, 0) - fitted.means(i);
-    const Real noise = rows.squared_scales(i) * noise_share(weights, i);
-    held.fitted(i) = fitted.means(i);
-    const Real latent = held.leave_out(i, error, fitted.variances(i),
-                                       removed_weight(weights, i) * rows.precisions(i));
-    held.variances(i) = (latent + noise) * state.noise.variance_factor();
-    if (!state.noise.is_robust()) continue;
-    held.describe(i, *predictive, {t(i, 0) - held.residuals(i), latent, noise}, t(i, 0));
-  }
-  return Access::make<LeaveOneOut<Scalar>>(held, x, t, weights);
+  const Vector<Real> row = state.function().intercept_row();
+  return {static_cast<Scalar>(inner_product(row, state.mean.weights)),
+          static_cast<Scalar>(std::sqrt(state.mean.variance_of(row)))};
 }
 
 EVIDENCE_ENTRY_POINT(struct AdditiveOutput<double>);

@@ -2,127 +2,140 @@
 
 // A sum of fitted terms: the mean of an additive model, or the logarithm of its noise's variance.
 
-#include <evidence/additive/detail/fit/term_fit.hpp>
-#include <evidence/additive/detail/formula/writer.hpp>
+#include <evidence/additive/detail/fit/term_search.hpp>
 #include <evidence/additive/detail/terms/beyond.hpp>
 #include <evidence/additive/detail/terms/kinds/smooth.hpp>
-#include <evidence/additive/fitted_term.hpp>
-#include <evidence/posterior/detail/predict.hpp>
 
 #include <algorithm>
 #include <cmath>
-#include <string>
 #include <utility>
 #include <vector>
 
 namespace evidence::detail {
 
 template <class Real>
-struct RowMoments {
-  Vector<Real> means;
-  Vector<Real> variances;
-};
+struct TermModel : TermPosterior<Real> {
+  using TermPosterior<Real>::layout;
+  using TermPosterior<Real>::split;
+  using TermPosterior<Real>::weights;
+  using TermPosterior<Real>::gaussian;
+  using TermPosterior<Real>::levels;
 
-template <class Real>
-RowMoments<Real> moments_of(const Gaussian<Real>& gaussian, const Design<Real>& design) {
-  RowMoments<Real> moments{Vector<Real>(design.rows()), Vector<Real>(design.rows())};
-  predict_rows<Real>(gaussian, design, moments.means.data(), moments.variances.data());
-  return moments;
-}
+  /// For a family, the weights that predictions are centred on. Those of `weights` are the mode.
+  Vector<Real> moved = {};
+  Vector<Real> averages = {};         ///< of the columns, over the fitted rows
+  Vector<Real> prior_variances = {};  ///< for each group, 1 / alpha; 0 for a fixed one too
+  Vector<Real> gammas = {};           ///< for each group
+  Vector<Real> sizes = {};    ///< for each term, its prior's root mean square at the fitted rows
+  Vector<Real> spreads = {};  ///< for each term, the deviation of its effect over the fitted rows
+  Real resolution = 0;        ///< the variance of the fitted mean's average
 
-template <class Real>
-struct TermModel {
-  Layout<Real> layout;
-  AnyBasis<Real> basis;
-  Gaussian<Real> gaussian;
-  Vector<Real> prior_variances;  ///< for each group, 1 / alpha; 0 for a fixed one too
-  Vector<Real> gammas;           ///< for each group
-  Vector<Real> sizes;            ///< for each term, its prior's root mean square at the fitted rows
-  Vector<Real> spreads;  ///< for each term, the deviation of its effect over the fitted rows
-  Vector<Real> gains;    ///< for each term, in nats
+  explicit TermModel(TermPosterior<Real> posterior) : TermPosterior<Real>(std::move(posterior)) {}
 
-  explicit TermModel(const Layout<Real>& laid) : layout(laid), basis(LayoutBasis<Real>(laid)) {}
-
-  TermModel(const TermFit<Real>& fit, const AdditiveOptions& options) : TermModel(fit.layout) {
-    Vector<Real> column_gammas;
-    gaussian = fit.posterior(options, &column_gammas);
+  explicit TermModel(const TermFit<Real>& fit) {
+    static_cast<TermPosterior<Real>&>(*this) = fit.posterior(&gammas);
+    const TermSums<Real>& sums = fit.gathered();
+    resolution = fit.noise_variance() / sums.weight;
+    averages = tabulate(layout.columns(), [&](Index j) { return sums.average(split->place(j)); });
     prior_variances = tabulate(layout.groups(),
                                [&](Index g) { return fit.point.ratios(g) * fit.noise_variance(); });
-    gammas.resize(layout.groups());
     sizes = filled<Real>(layout.size(), 0);
     layout.for_each_group([&](Index term, Index group, Index first, Index columns) {
-      gammas(group) = sum_over(columns, [&](Index j) { return column_gammas(first + j); });
       const Real square = sum_over(
-          columns, [&](Index j) { return std::abs(fit.sums.products.squared_norm(first + j)); });
-      sizes(term) += prior_variances(group) * (square / fit.sums.weight);
+          columns, [&](Index j) { return std::abs(sums.scatter(split->place(first + j))); });
+      sizes(term) += prior_variances(group) * (square / sums.weight);
     });
     sizes = square_roots(sizes);
     spreads = tabulate(layout.size(), [&](Index k) {
       if (!layout.term(k).factors.empty()) return sizes(k);
-      const Index first = layout.first_column(k);
+      const Real* own = &weights(layout.first_column(k));
+      const Index first = split->place(layout.first_column(k));
       Real square = 0;
-      for (Index j = first; j < first + layout.term(k).columns(); ++j) {
-        for (Index i = first; i <= j && gaussian.mean(j) != 0; ++i)
-          square += (i < j ? 2 : 1) * gaussian.mean(i) * gaussian.mean(j) *
-                    fit.sums.products.product(i, j);
+      for (Index j = 0; j < layout.term(k).columns(); ++j) {
+        for (Index i = 0; i <= j && own[j] != 0; ++i)
+          square += (i < j ? 2 : 1) * own[i] * own[j] * sums.products.product(first + i, first + j);
       }
-      return std::sqrt(std::max<Real>(square / fit.sums.weight, 0) + gaussian.centre_variance);
+      return std::sqrt(std::max<Real>(square / sums.weight, 0) + resolution);
     });
-    gains = layout.size() > 0 ? fit.term_gains() : Vector<Real>();
   }
 
-  void check(const View<Real>& x) const {
-    if (Design<Real>("X", x, &basis).rows() > 0) layout.check(x);
+  /// Refuses a term that there is not.
+  const LaidTerm<Real>& term(Index k) const {
+    if (k < 0 || k >= layout.size())
+      fail("the term must be from 0 to ", layout.size() - 1, ", but is ", k);
+    return layout.term(k);
   }
+
+  const Vector<Real>& centre() const { return moved.size() > 0 ? moved : weights; }
 
   TermScale<Real> scale(Index k) const {
-    return {&prior_variances(layout.first_group(k)), spreads(k), gaussian.centre_variance};
+    return {&prior_variances(layout.first_group(k)), spreads(k), resolution};
   }
 
-  Vector<Real> means(const View<Real>& x) const {
-    check(x);
-    return predict_mean<Real>(gaussian, {"X", x, &basis});
+  void check(const InputView<Real>& x) const {
+    const AnyBasis<Real> basis = LayoutBasis<Real>(layout);
+    if (Design<Real>("X", x, &basis).rows() > 0 && x.sparse == nullptr) layout.check(x.dense);
   }
 
-  RowMoments<Real> predict(const View<Real>& x) const {
+  Vector<Real> means(const InputView<Real>& x) const {
     check(x);
-    RowMoments<Real> moments = moments_of<Real>(gaussian, {"X", x, &basis});
-    subtract_multiple<Real>(moments.variances.data(), variances_beyond(x).data(), x.rows, -1);
+    return function_at(layout, centre(), x, gaussian.threads);
+  }
+
+  /// The terms that are `left_out` add no doubt about a new level.
+  RowMoments<Real> predict(const InputView<Real>& x,
+                           const std::vector<Index>& left_out = {}) const {
+    RowMoments<Real> moments{means(x), this->variances(x, moved.size() > 0)};
+    for (Index k = 0; k < layout.size() && x.sparse == nullptr; ++k) {
+      if (std::count(left_out.begin(), left_out.end(), k) == 0)
+        add_beyond(k, x.dense, moments.variances);
+    }
     return moments;
+  }
+
+  /// The same for one row, with no allocation. The variance is 0 unless it is wanted.
+  Moments<Real> predict_row(const View<Real>& x, bool wants_variance = true) const {
+    layout.check(x);
+    const Index size = this->dense_columns();
+    Scratch<Real> room(size + 1 + split->width());
+    Real* row = room.data();
+    Real* z = row + size + 1;
+    std::fill_n(row, size + 1 + split->width(), Real{0});
+    Moments<Real> sum{0, 0};
+    for (Index k = 0, first = 0, slot = 0; k < layout.size(); first += layout.term(k++).columns()) {
+      const LaidTerm<Real>& term = layout.term(k);
+      Scratch<Real> inner(term.inner_columns());
+      term.fill_inner(x, inner.data(), 1);
+      const Index cell = term.cell_of(x, 0);
+      for (const auto& part : term.parts) {
+        for (Index j = 0; j < part.width && cell >= 0; ++j) {
+          const Index column = first + term.first_column(part, cell) + j;
+          sum.mean += centre()(column) * inner.data()[part.first + j];
+          (split->has_levels(k) ? z[slot++] : row[split->place(column)]) =
+              inner.data()[part.first + j];
+        }
+      }
+      if (wants_variance)
+        sum.variance +=
+            PriorBeyond<Real>(term, scale(k), x, {inner.data(), 1, term.inner_columns(), 1, 1})
+                .variance(0);
+    }
+    sum.mean += centre()(layout.columns());
+    if (!wants_variance) return sum;
+    row[size] = levels ? 1 : 0;
+    if (const Index level = levels ? this->level_of(x, 0) : -1; level >= 0) {
+      levels->coupling.combine(level, z, [&](Index j, Real value) { row[j] -= value; });
+      sum.variance += levels->own_covariance(level, z, z);
+    }
+    sum.variance += moments_at(gaussian, [&](Index j) { return row[j]; }).variance;
+    return sum;
   }
 
   /// The variance that the columns leave out.
   Vector<Real> variances_beyond(const View<Real>& x) const {
-    Vector<Real> variances = filled<Real>(x.rows, 0);
-    for (Index k = 0; k < layout.size(); ++k) add_beyond(k, x, variances);
-    return variances;
-  }
-
-  /// Term k alone, less its mean over the fitted rows.
-  RowMoments<Real> effect(Index k, const View<Real>& x) const {
-    const Layout<Real> alone{layout.inputs, {item(layout.terms, k)}};
-    if (x.cols == layout.inputs) alone.check(x);
-    const AnyBasis<Real> own = LayoutBasis<Real>(alone);
-    RowMoments<Real> moments = moments_of<Real>(marginal(k), {"X", x, &own});
-    add_beyond(k, x, moments.variances);
-    return moments;
-  }
-
-  /// The derivative of term k, a plain smooth.
-  RowMoments<Real> slope(Index k, const View<Real>& x) const {
-    require_size("X", x.cols, layout.inputs, "columns");
-    const MarginBasis<Real>& margin = *layout.term(k).margins[0];
-    require_finite("the smooth's input", x.column(margin.asked.inputs[0]));
-    Gaussian<Real> weights = marginal(k);
-    weights.centre = filled<Real>(weights.centre.size(), 0);
-    const Matrix<Real> slopes =
-        tabulate(x.rows, weights.size(), [own = derivatives_of(margin, x)](Index i, Index j) {
-          return j < own.cols() ? own(i, j) : 0;
-        });
-    RowMoments<Real> moments = moments_of<Real>(weights, {"X", view_of(slopes)});
-    const PriorBeyond<Real> beyond(layout.term(k), scale(k), x);
-    for (Index i = 0; i < x.rows; ++i) moments.variances(i) += beyond.slope_variance(i);
-    return moments;
+    Vector<Real> sum = filled<Real>(x.rows, 0);
+    for (Index k = 0; k < layout.size(); ++k) add_beyond(k, x, sum);
+    return sum;
   }
 
   /// The covariance among these rows that the columns leave out.
@@ -138,87 +151,135 @@ struct TermModel {
     return sum;
   }
 
-  /// The function where all that has a reported weight is 0, and every other effect is at its mean.
-  RowMoments<Real> intercept() const {
-    Matrix<Real> row =
-        tabulate(1, gaussian.size(), [&](Index /*i*/, Index j) { return gaussian.centre(j); });
-    for (Index k = 0; k < layout.size(); ++k) {
+  /// Term k alone, less its mean over the fitted rows.
+  RowMoments<Real> effect(Index k, const View<Real>& x) const {
+    const Layout<Real> alone{layout.inputs, {item(layout.terms, k)}};
+    const AnyBasis<Real> own = LayoutBasis<Real>(alone);
+    const Design<Real> design("X", x, &own);
+    alone.check(x);
+    RowMoments<Real> moments =
+        split->has_levels(k) ? effect_of_levels(k, x) : moments_of<Real>(marginal(k), design);
+    add_beyond(k, x, moments.variances);
+    return moments;
+  }
+
+  /// The derivative of term k, a plain smooth.
+  RowMoments<Real> slope(Index k, const View<Real>& x) const {
+    require_size("X", x.cols, layout.inputs, "columns");
+    const MarginBasis<Real>& margin = *layout.term(k).margins[0];
+    require_finite("the smooth's input", x.column(margin.asked.inputs[0]));
+    Gaussian<Real> own = marginal(k);
+    own.centre = filled<Real>(own.centre.size(), 0);
+    const Matrix<Real> slopes =
+        tabulate(x.rows, own.size(), [known = derivatives_of(margin, x)](Index i, Index j) {
+          return j < known.cols() ? known(i, j) : 0;
+        });
+    RowMoments<Real> moments = moments_of<Real>(own, {"X", view_of(slopes)});
+    const PriorBeyond<Real> beyond(layout.term(k), scale(k), x);
+    for (Index i = 0; i < x.rows; ++i) moments.variances(i) += beyond.slope_variance(i);
+    return moments;
+  }
+
+  /// The sum of some terms at the mode, with no centring and no intercept.
+  Vector<Real> means_of(const std::vector<Index>& terms, const View<Real>& x) const {
+    Vector<Real> sum = filled<Real>(x.rows, 0);
+    for (const Index k : terms)
+      subtract_multiple<Real>(sum.data(),
+                              layout.term(k).combine(x, &weights(layout.first_column(k))).data(),
+                              x.rows, -1);
+    return sum;
+  }
+
+  /// For each row of `shares`, the sum over the rows of x of its entry times those terms there.
+  /// The doubt beyond the data is left out.
+  RowMoments<Real> sums_of(const std::vector<Index>& terms, const View<Real>& x,
+                           const Matrix<Real>& shares) const {
+    RowMoments<Real> sums{Vector<Real>(shares.rows()), Vector<Real>(shares.rows())};
+    for (Index g = 0; g < shares.rows(); ++g) {
+      std::vector<Index> rows;
+      for (Index i = 0; i < x.rows; ++i) {
+        if (shares(g, i) != 0) rows.push_back(i);
+      }
+      const Matrix<Real> own =
+          tabulate(count_of(rows), x.cols, [&](Index i, Index j) { return x(item(rows, i), j); });
+      Vector<Real> c = filled<Real>(weights.size(), 0);
+      for (const Index k : terms) {
+        Real* to = &c(layout.first_column(k));
+        layout.term(k).for_each_entry(view_of(own), [&](Index i, Index j, Real value) {
+          to[j] += shares(g, item(rows, i)) * value;
+        });
+      }
+      sums.means(g) = inner_product(c, weights);
+      sums.variances(g) = this->variance_of(c);
+    }
+    return sums;
+  }
+
+  /// What `weights` are multiplied by to give the reported intercept: the function where all that
+  /// has a reported weight is 0, and every other effect is at its mean.
+  Vector<Real> intercept_row() const {
+    Vector<Real> row = filled<Real>(weights.size(), 1);
+    for (Index k = 0, first = 0; k < layout.size(); first += layout.term(k++).columns()) {
       const LaidTerm<Real>& term = layout.term(k);
       // Offsets are drawn about the intercept, so with no level named they are 0.
-      for (Index j = 0; j < term.columns() && (term.has_weights() || !term.factors.empty()); ++j)
-        row(0, layout.first_column(k) + j) = term.factors.empty() ? term.at_intercept(j) : 0;
+      for (Index j = 0; j < term.columns(); ++j)
+        row(first + j) = !term.factors.empty() ? 0
+                         : term.has_weights()  ? term.at_intercept(j)
+                                               : averages(first + j);
     }
-    return moments_of<Real>(gaussian, {"phi", view_of(row)});
+    return row;
   }
 
-  /// `unit` multiplies every effect.
-  template <class Scalar>
-  std::vector<FittedTerm<Scalar>> describe(const std::vector<Input>& inputs, Real unit = 1) const {
-    std::vector<FittedTerm<Scalar>> described;
-    for (Index k = 0; k < layout.size(); ++k) {
-      const LaidTerm<Real>& term = layout.term(k);
-      FittedTerm<Scalar> fitted{
-          term_text(term.asked, inputs, false), {Access{}, term.asked}, term.columns()};
-      const Index group = layout.first_group(k);
-      for (Index p = 0; p < count_of(term.parts); ++p) {
-        const Real alpha = term.is_fixed() ? 0 : 1 / (prior_variances(group + p) * unit * unit);
-        fitted.parts.push_back(
-            {item(term.parts, p).name, item(term.parts, p).width * term.cell_count(),
-             static_cast<Scalar>(alpha), static_cast<Scalar>(gammas(group + p))});
-        fitted.gamma += fitted.parts.back().gamma;
-      }
-      Real size = sizes(k);
-      if (term.margins.empty() ||
-          (term.has_weights() && !term.is(TermKind::basis) && term.parts[0].width == 1)) {
-        size = std::sqrt(prior_variances(group)) * term.slope_scale(0);
-      }
-      fitted.deviation = term.is_fixed() ? infinity<Scalar> : static_cast<Scalar>(size * unit);
-      if (!term.is_fixed()) fitted.nats = static_cast<Scalar>(gains(k));
-      if (term.has_weights() && term.factors.empty())
-        fitted.weights = weights_of<Scalar>(k, inputs);
-      described.push_back(std::move(fitted));
-    }
-    return described;
-  }
-
- private:
-  /// The Gaussian over term k's weights, with no intercept.
+  /// The Gaussian over the weights of term k, which is dense, with no intercept.
   Gaussian<Real> marginal(Index k) const {
     const Index first = layout.first_column(k);
     const Index size = layout.term(k).columns();
     Matrix<Real> root = Matrix<Real>::Zero(size, gaussian.root.cols());
     for (Index i = 0; i < gaussian.active_count(); ++i) {
-      const Index j = gaussian.active_column(i) - first;
+      const Index j = gaussian.active_column(i) - split->place(first);
       for (Index c = 0; c < root.cols() && j >= 0 && j < size; ++c)
         root(j, c) = gaussian.root(i, c);
     }
     auto own = Gaussian<Real>::from_root(
-        tabulate(size, [&](Index j) { return gaussian.mean(first + j); }),
-        tabulate(size + 1, [&](Index j) { return j < size ? gaussian.centre(first + j) : 0; }),
+        tabulate(size, [&](Index j) { return weights(first + j); }),
+        tabulate(size + 1, [&](Index j) { return j < size ? averages(first + j) : 0; }),
         std::move(root), 0, 0);
+    own.span = gaussian.span;  // Only a model of one term has any.
     own.threads = gaussian.threads;
     return own;
   }
 
-  void add_beyond(Index k, const View<Real>& x, Vector<Real>& variances) const {
+ private:
+  void add_beyond(Index k, const View<Real>& x, Vector<Real>& sum) const {
     for_each_block(x.rows, 10 * product_rows, 0, 1, [&](Index first, Index count) {
       const PriorBeyond<Real> beyond(layout.term(k), scale(k), x.middle_rows(first, count));
-      for (Index i = 0; i < count; ++i) variances(first + i) += beyond.variance(i);
+      for (Index i = 0; i < count; ++i) sum(first + i) += beyond.variance(i);
     });
   }
 
-  template <class Scalar>
-  std::vector<TermWeight<Scalar>> weights_of(Index k, const std::vector<Input>& inputs) const {
-    const Gaussian<Real> own = marginal(k);
-    std::vector<TermWeight<Scalar>> weights;
-    for (Index j = 0; j < own.size(); ++j) {
-      const Real unit = layout.term(k).slope_scale(j);
-      const Real deviation = safe_norm(view_of(own.root).transposed().column(j));
-      weights.push_back({layout.term(k).weight_name(j, inputs),
-                         static_cast<Scalar>(own.mean(j) * unit),
-                         static_cast<Scalar>(deviation * unit)});
+  /// With c the term's average row, var(phi - c) = var phi - 2 cov(phi, c) + var c.
+  RowMoments<Real> effect_of_levels(Index k, const View<Real>& x) const {
+    const LaidTerm<Real>& term = layout.term(k);
+    const Index first = layout.first_column(k);
+    const Vector<Real> average = tabulate(weights.size(), [&](Index j) {
+      return j >= first && j < first + term.columns() ? averages(j) : 0;
+    });
+    Vector<Real> covariances;
+    const Real common = this->variance_of(average, &covariances);
+    RowMoments<Real> moments{term.combine(x, &weights(first)),
+                             term.combine(x, &covariances(first))};
+    shift_and_scale<Real>(moments.means.data(), moments.means.data(), x.rows,
+                          inner_product(average, weights), 1);
+    const Matrix<Real> inner = term.inner_values(x);
+    Vector<Real> z = filled<Real>(split->width(), 0);
+    SparseSum<Real> sum(this->covariance());
+    for (Index i = 0; i < x.rows; ++i) {
+      for (Index j = 0; j < inner.cols(); ++j)
+        z(split->place(first) - this->dense_columns() + j) = inner(i, j);
+      const Real own = this->variance_with_level(sum, this->level_of(x, i), z.data());
+      moments.variances(i) = std::max<Real>(own - 2 * moments.variances(i) + common, 0);
     }
-    return weights;
+    return moments;
   }
 };
 

@@ -49,7 +49,7 @@ class NoiseEstimator {
     if (is_uneven) update_spread(estimate, held, means);
     update_scale(estimate, held, is_robust);
     estimate.parameters = is_robust ? 1 : 0;
-    if (estimate.spread) estimate.parameters += estimate.spread->gamma(fitter_.options);
+    if (estimate.spread) estimate.parameters += estimate.spread->gamma();
     estimate.score =
         held.log_density(estimate.squared_scales, estimate.model.freedom) - estimate.parameters;
   }
@@ -144,7 +144,6 @@ class NoiseEstimator {
     std::optional<TermFit<Real>>& spread = estimate.spread;
     Vector<Real>& scales = estimate.squared_scales;
     const Layout<Real> layout = spread ? spread->layout : lay_spread(inputs);
-    const Matrix<Real> phi = layout.evaluate(view_of(inputs), fitter_.options.threads);
     Vector<Real> working(held.size());
     Vector<Real> weights(held.size());
     for (int steps = spread ? 2 : 3; steps > 0; --steps) {
@@ -156,12 +155,11 @@ class NoiseEstimator {
                             : std::log(held.squares(i) + scales(i) / 1000) + Real{1.27};
         weights(i) = weight / held.copies(i);
       }
-      const Batch<Real> rows{{}, view_of(working), held.copies.data(), weights.data()};
-      spread =
-          fitter_.fit_columns(layout, phi, rows, steps > 1 && spread ? Effort::step : Effort::rough,
-                              spread ? &*spread : nullptr);
-      const Vector<Real> logs =
-          predict_mean<Real>(spread->posterior(fitter_.options), {"phi", view_of(phi)});
+      const Batch<Real> rows{view_of(inputs), view_of(working), held.copies.data(), weights.data()};
+      spread = fitter_.fit_gaussian(
+          layout, [&](const VisitBatch<Real>& visit) { visit(rows); },
+          steps > 1 && spread ? Effort::step : Effort::rough, spread ? &*spread : nullptr);
+      const Vector<Real> logs = spread->means(view_of(inputs));
       const Real least = least_squared_scale();
       scales = tabulate(held.size(), [&](Index i) { return std::max(std::exp(logs(i)), least); });
     }

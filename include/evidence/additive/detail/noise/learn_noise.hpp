@@ -37,8 +37,7 @@ class NoiseLearner {
         even_(even),
         reference_(even.noise_variance()),
         sample_(survey.sample.head(
-            affordable_rows(survey.sample.rows(), even.layout.columns(), fitter.options))),
-        phi_(even.layout.evaluate(view_of(sample_.x), fitter.options.threads)),
+            affordable_rows(survey.sample.rows(), even.sums.columns(), fitter.options))),
         estimator_(fitter, survey, sample_, even.layout, reference_),
         weights_(sample_.precisions),
         result_{even, {reference_}} {}
@@ -55,7 +54,7 @@ class NoiseLearner {
     for (NoiseEstimate<Real>& estimate : estimates_) estimate = estimator_.start();
     Real previous = -infinity<Real>;
     for (int round = 0;; ++round) {
-      const auto [means, variances] = result_.mean.moments_at(phi_, fitter_.options);
+      const auto [means, variances] = result_.mean.moments(view_of(sample_.x));
       const HeldOutNoise<Real> held(sample_, means, variances, weights_, reference_,
                                     estimator_.has_discrete_targets());
       const NoiseEstimate<Real>& best = best_estimate(asked, held, means);
@@ -72,8 +71,7 @@ class NoiseLearner {
       fit_mean(round == 1 ? Effort::rough : Effort::step);
     }
     if (result_.spread)
-      result_.noise.spread =
-          std::make_shared<const TermModel<Real>>(*result_.spread, fitter_.options);
+      result_.noise.spread = std::make_shared<const TermModel<Real>>(*result_.spread);
     if (sample_.is_whole) {
       fit_mean(Effort::rough);
     } else {
@@ -163,22 +161,24 @@ class NoiseLearner {
   void fit_mean(Effort effort) {
     Batch<Real> rows = sample_.batch();
     rows.precisions = weights_.data();
-    result_.mean = fitter_.fit_columns(even_.layout, phi_, rows, effort, &result_.mean, reference_);
+    result_.mean = fitter_.fit_gaussian(
+        even_.layout, [&](const VisitBatch<Real>& visit) { visit(rows); }, effort, &result_.mean,
+        reference_);
   }
 
   /// Each row gets its weight from the fit before, a batch at a time, so memory does not grow.
   void fit_all_rows() {
     const NoiseModel<Real>& noise = result_.noise;
-    const AnyBasis<Real> basis = LayoutBasis<Real>(even_.layout);
     // The sample's fit knows little of a rare level, so it may misjudge which of its rows are wild.
     const bool has_levels = std::any_of(even_.layout.terms.begin(), even_.layout.terms.end(),
                                         [](const auto& term) { return !term->factors.empty(); });
     for (int pass = noise.is_robust() && has_levels ? 3 : 1; pass > 0; --pass) {
-      const Gaussian<Real> earlier = result_.mean.posterior(fitter_.options);
+      const Vector<Real> earlier = result_.mean.weights();
       const Table<Real> weighted = [&](const VisitBatch<Real>& visit) {
         result_.bound = 0;
         table_([&](Batch<Real> rows) {
-          const Vector<Real> means = predict_mean<Real>(earlier, {"X", rows.x, &basis});
+          const Vector<Real> means =
+              function_at<Real>(even_.layout, earlier, rows.x, fitter_.options.threads);
           const Vector<Real> scales = noise.squared_scales(rows.x, means);
           const Vector<Real> precisions = tabulate(rows.rows(), [&](Index i) {
             const Real weight =
@@ -190,8 +190,9 @@ class NoiseLearner {
           visit(rows);
         });
       };
-      result_.mean = fitter_.fit(even_.layout, weighted, pass > 1 ? Effort::step : Effort::rough,
-                                 &result_.mean, reference_);
+      result_.mean =
+          fitter_.fit_gaussian(even_.layout, weighted, pass > 1 ? Effort::step : Effort::rough,
+                               &result_.mean, reference_);
     }
   }
 
@@ -200,7 +201,6 @@ class NoiseLearner {
   const TermFit<Real>& even_;
   Real reference_;  ///< the even noise's variance
   Sample<Real> sample_;
-  Matrix<Real> phi_;  ///< the layout's columns at the sample
   NoiseEstimator<Real> estimator_;
   std::array<NoiseEstimate<Real>, 4> estimates_;  ///< one of each kind
   Vector<Real> weights_;  ///< the rows' precisions in the latest fit, times `reference_`

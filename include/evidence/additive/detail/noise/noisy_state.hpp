@@ -51,14 +51,12 @@ std::optional<AdditiveState<Real>> learn_noise(const TermFit<Real>& even,
                             survey.rows, "."));
   }
   if (found == Noise::even) return std::nullopt;
-  AdditiveState<Real> state{TermModel<Real>(learnt.mean, fitter.options), learnt.noise,
-                            fitter.options.inputs};
+  AdditiveState<Real> state{TermModel<Real>(learnt.mean), learnt.noise, fitter.options.inputs};
+  state.response.target = fitter.options.target;
   state.fixed_columns = fixed_signatures(even);
   state.noise.inflation = learnt.optimism;
   state.noise.variance *= learnt.optimism;
-  state.mean.gaussian.centre_variance *= learnt.optimism;
-  Matrix<Real>& root = state.mean.gaussian.root;
-  shift_and_scale<Real>(root.data(), root.data(), root.size(), 0, std::sqrt(learnt.optimism));
+  state.mean.inflate(learnt.optimism);
   state.estimated_error = learnt.mean.estimated_error();
   state.log_evidence = learnt.mean.log_evidence() + learnt.bound;
   if (learnt.spread) {
@@ -70,7 +68,7 @@ std::optional<AdditiveState<Real>> learn_noise(const TermFit<Real>& even,
                          dot(weights.data(), weights.data(), weights.size());
     state.log_evidence -= (penalty + point.active.log_determinant(point.factor)) / 2;
   }
-  const bool has_signal = even.layout.size() == 0 || !state.mean.gaussian.active.empty();
+  const bool has_signal = even.layout.size() == 0 || state.gamma() > 0;
   state.termination = !(learnt.has_settled && learnt.mean.has_converged)
                           ? Termination::iteration_limit
                       : has_signal ? Termination::converged

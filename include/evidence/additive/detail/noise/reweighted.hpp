@@ -15,17 +15,17 @@ namespace evidence::detail {
 template <class Real>
 RowMoments<Real> refitted_moments(const TermModel<Real>& model, const Batch<Real>& rows,
                                   Real reference) {
-  AdditiveOptions options;
-  options.threads = model.gaussian.threads;
-  options.memory_limit = model.gaussian.memory_limit;
+  const FitSettings<Real> settings{epsilon<Real>, model.gaussian.threads,
+                                   model.gaussian.memory_limit};
   const Table<Real> table = [&](const VisitBatch<Real>& visit) { visit(rows); };
-  TermFit<Real> fit =
-      TermFitter<Real>(options, epsilon<Real>)
-          .pose(model.layout, sum_terms(model.layout, table, Form::triangle, options), reference);
-  fit.point = {fit.problem, tabulate(model.layout.groups(), [&](Index g) {
-                 return model.prior_variances(g) / reference;
-               })};
-  return moments_of<Real>(fit.posterior(options), {"X", rows.x, &model.basis});
+  const Vector<Real> ratios = tabulate(
+      model.layout.groups(), [&](Index g) { return model.prior_variances(g) / reference; });
+  TermFit<Real> fit = pose<Real>(model.layout,
+                                 sum_terms(model.layout, model.split->is_blocked, table,
+                                           model.levels ? Form::gram : Form::triangle, settings),
+                                 ratios, settings, reference);
+  fit.point = {fit.problem, ratios};
+  return fit.moments(rows.x);
 }
 
 /// Each row's precision in the fit, and the function's moments that go with those.
@@ -37,7 +37,7 @@ struct ReweightedRows {
 
   ReweightedRows(const AdditiveState<Real>& state, const View<Real>& x, const Vector<Real>& t,
                  const RowWeights<Real>& weights)
-      : fitted(moments_of<Real>(state.mean.gaussian, {"X", x, &state.mean.basis})),
+      : fitted{state.mean.means(x), state.mean.variances(x)},
         squared_scales(state.noise.squared_scales(x, fitted.means)) {
     const NoiseModel<Real>& noise = state.noise;
     precisions = tabulate(x.rows, [&](Index i) {

@@ -2,10 +2,10 @@
 
 #include <evidence/additive/model.hpp>
 #include <evidence/io/detail/json/format.hpp>
-#include <evidence/io/detail/json/gaussian.hpp>
 #include <evidence/io/detail/json/input.hpp>
 #include <evidence/io/detail/json/model.hpp>
-#include <evidence/io/detail/json/terms.hpp>
+#include <evidence/io/detail/json/shares.hpp>
+#include <evidence/io/detail/json/term_model.hpp>
 
 #include <cmath>
 #include <memory>
@@ -14,33 +14,6 @@
 #include <vector>
 
 namespace evidence::detail::json {
-
-template <class Real>
-void write_term_model(const TermModel<Real>& model, Json& out) {
-  out["terms"] = Json::array();
-  for (const auto& term : model.layout.terms) out["terms"].push_back(write_term(*term));
-  write_gaussian(model.gaussian, out);
-  out["prior_variances"] = numbers(model.prior_variances);
-  out["gammas"] = numbers(model.gammas);
-  out["term_deviations"] = numbers(model.sizes);
-  out["term_spreads"] = numbers(model.spreads);
-  out["term_nats"] = numbers(model.gains);
-}
-
-template <class Real>
-TermModel<Real> read_term_model(const Field& field, const std::vector<Input>& inputs,
-                                const AnyBasis<double>* given, const LoadOptions& options) {
-  TermModel<Real> model(
-      TermReader<Real>(inputs, field["weights"].size(), given).read(field["terms"]));
-  const Layout<Real>& layout = model.layout;
-  model.gaussian = read_gaussian<Real>(field, model.basis.size(), options);
-  model.prior_variances = field["prior_variances"].vector<Real>(layout.groups(), not_negative);
-  model.gammas = field["gammas"].vector<Real>(layout.groups());
-  model.sizes = field["term_deviations"].vector<Real>(layout.size(), extended_not_negative);
-  model.spreads = read_spreads(field, layout, model.sizes);
-  model.gains = field["term_nats"].vector<Real>(layout.size(), extended);
-  return model;
-}
 
 template <class Real>
 Json write_noise(const NoiseModel<Real>& noise) {
@@ -76,28 +49,135 @@ NoiseModel<Real> read_noise(const Field& field, const std::vector<Input>& inputs
   return noise;
 }
 
+inline Json write_warnings(const std::vector<Warning>& warnings) {
+  Json out = Json::array();
+  for (const Warning& warning : warnings)
+    out.push_back({{"kind", to_string(warning.kind())},
+                   {"finding", name(warning.finding())},
+                   {"advice", name(warning.advice())}});
+  return out;
+}
+
+inline std::vector<Warning> read_warnings(const Field& field) {
+  std::vector<Warning> warnings;
+  for (Index i = 0; i < field.size(); ++i) {
+    const Field kind = field.at(i)["kind"];
+    const auto* known = std::find(std::begin(warning_names), std::end(warning_names), kind.text());
+    if (known == std::end(warning_names)) kind.refuse("is no kind of warning");
+    warnings.emplace_back(static_cast<WarningKind>(known - warning_names),
+                          field.at(i)["finding"].name(), field.at(i)["advice"].name());
+  }
+  return warnings;
+}
+
+template <class Real>
+Json write_response(const Response<Real>& response) {
+  return {{"family", to_string(response.family)},
+          {"target", write_input(response.target)},
+          {"has_sizes", response.size != RowSize::none},
+          {"overdispersion", number(response.overdispersion)},
+          {"class_values", numbers(tabulate(count_of(response.values),
+                                            [&](Index k) { return item(response.values, k); }))}};
+}
+
+template <class Real>
+Response<Real> read_response(const Field& field) {
+  Response<Real> response{
+      field["family"].one_of({Family::gaussian, Family::binomial, Family::categorical,
+                              Family::poisson, Family::negative_binomial}),
+      read_input(field["target"])};
+  if (field["has_sizes"].flag())
+    response.size = response.family == Family::binomial ? RowSize::trials : RowSize::exposure;
+  response.overdispersion = field["overdispersion"].number<Real>(not_negative);
+  const Index classes = response.family == Family::categorical ? field["class_values"].size()
+                        : response.family == Family::binomial && response.size == RowSize::none ? 2
+                                                                                                : 0;
+  const Vector<Real> values = field["class_values"].vector<Real>(classes);
+  response.values.assign(values.begin(), values.end());
+  response.complete();
+  return response;
+}
+
+template <class Real>
+void write_additive(const AdditiveState<Real>& state, Json& out) {
+  out["formula"] = name(state.formula);
+  write_term_model(state.mean, out);
+  out["noise"] = write_noise(state.noise);
+  out["beta_is_known"] = state.is_beta_known;
+  out["response"] = write_response(state.response);
+  for (const AdditiveState<Real>& one : state.classes)
+    write_additive(one, out["classes"].emplace_back());
+  out["notes"] = names(state.notes);
+  out["warnings"] = write_warnings(state.all_warnings());
+  out["discounted_rows"] = state.discounted_rows;
+  out["log_evidence"] = number(state.log_evidence);
+  out["estimated_error"] = number(state.estimated_error);
+  out["termination"] = to_string(state.termination);
+  out["iterations"] = state.iterations;
+  out["rows"] = state.rows;
+  out["count"] = number(state.observations.count);
+  out["fingerprint"] = number(state.observations.fingerprint);
+  write_signatures(state.fixed_columns, out);
+  write_shares(state.shares, out);
+  const Findings<Real>& found = state.findings->get();
+  if (found.nats.size() > 0) out["term_nats"] = numbers(found.nats);
+  if (found.errors.size() > 0) out["component_errors"] = numbers(found.errors);
+  if (found.freedoms.size() > 0) out["weight_freedoms"] = numbers(found.freedoms);
+}
+
+template <class Real>
+AdditiveState<Real> read_additive(const Field& document, const std::vector<Input>& inputs,
+                                  const AnyBasis<double>* given, const LoadOptions& options,
+                                  bool is_one_class = false) {
+  AdditiveState<Real> state{read_term_model<Real>(document, inputs, given, options)};
+  state.inputs = inputs;
+  state.formula = document["formula"].name();
+  state.notes = document["notes"].names();
+  state.discounted_rows = document["discounted_rows"].indices();
+  state.noise = read_noise<Real>(document["noise"], state.noise_inputs(), options);
+  state.mean.gaussian.noise_variance = state.noise.variance;
+  state.log_evidence = document["log_evidence"].number<Real>(extended);
+  state.estimated_error = document["estimated_error"].number<Real>(extended_not_negative);
+  state.termination = read_termination(document["termination"]);
+  state.iterations = document["iterations"].whole<int>(0);
+  state.rows = document["rows"].whole<std::int64_t>(1);
+  state.observations = {Intercept::flat, document["count"].number<double>(positive),
+                        document["fingerprint"].number<double>(not_negative)};
+  state.fixed_columns = read_signatures(document);
+  state.shares = read_shares<Real>(document, count_of(inputs));
+
+  const auto listed = [&](const char* key, const Domain& domain) {
+    return document.has(key) ? document[key].vector<Real>(document[key].size(), domain)
+                             : Vector<Real>();
+  };
+  if (document.has("term_nats")) document["term_nats"].require_size(state.mean.layout.size());
+  state.findings = known_findings<Real>({listed("term_nats", extended),
+                                         listed("component_errors", extended_not_negative),
+                                         listed("weight_freedoms", extended_positive)});
+  if (!document.has("response") && !is_one_class) return state;  // version 1
+
+  state.is_beta_known = document["beta_is_known"].flag();
+  state.warnings = read_warnings(document["warnings"]);
+  state.response = read_response<Real>(document["response"]);
+  if (is_one_class && state.response.family != Family::binomial)
+    document["response"].refuse("must be binomial");
+  if (state.response.family != Family::categorical) return state;
+  const Field classes = document["classes"];
+  classes.require_size(std::max<Index>(count_of(state.response.values), 3));
+  for (Index k = 0; k < classes.size(); ++k)
+    state.classes.push_back(read_additive<Real>(classes.at(k), inputs, given, options, true));
+  return state;
+}
+
 template <class T>
 struct Format<AdditiveModel<T>> {
   using Scalar = T;
-  using Real = Work<Scalar>;
   static constexpr const char* kind = "additive_model";
 
   static void write(const AdditiveModel<Scalar>& model, Json& out) {
-    const AdditiveState<Real>& state = Access::state(model);
-    for (const Input& input : state.inputs) out["inputs"].push_back(write_input(input));
-    out["formula"] = name(state.formula);
-    write_term_model(state.mean, out);
-    out["noise"] = write_noise(state.noise);
-    out["notes"] = names(state.notes);
-    out["discounted_rows"] = state.discounted_rows;
-    out["log_evidence"] = number(state.log_evidence);
-    out["estimated_error"] = number(state.estimated_error);
-    out["termination"] = to_string(state.termination);
-    out["iterations"] = state.iterations;
-    out["rows"] = state.rows;
-    out["count"] = number(state.observations.count);
-    out["fingerprint"] = number(state.observations.fingerprint);
-    write_signatures(state.fixed_columns, out);
+    for (const Input& input : Access::state(model).inputs)
+      out["inputs"].push_back(write_input(input));
+    write_additive(Access::state(model), out);
   }
 
   static AdditiveModel<Scalar> read(const Field& document, const AnyBasis<Scalar>* given,
@@ -108,23 +188,8 @@ struct Format<AdditiveModel<T>> {
     if (inputs.empty()) document["inputs"].refuse("must not be empty");
     const AnyBasis<double>* own = nullptr;
     if constexpr (std::is_same_v<Scalar, double>) own = given;
-    AdditiveState<Real> state{read_term_model<Real>(document, inputs, own, options),
-                              {},
-                              inputs,
-                              document["formula"].name(),
-                              document["notes"].names(),
-                              document["discounted_rows"].indices()};
-    state.noise = read_noise<Real>(document["noise"], state.noise_inputs(), options);
-    state.mean.gaussian.noise_variance = state.noise.variance;
-    state.log_evidence = document["log_evidence"].number<Real>(extended);
-    state.estimated_error = document["estimated_error"].number<Real>(extended_not_negative);
-    state.termination = read_termination(document["termination"]);
-    state.iterations = document["iterations"].whole<int>(0);
-    state.rows = document["rows"].whole<std::int64_t>(1);
-    state.observations = {Intercept::flat, document["count"].number<double>(positive),
-                          document["fingerprint"].number<double>(not_negative)};
-    state.fixed_columns = read_signatures(document);
-    return Access::make<AdditiveModel<Scalar>>(std::move(state));
+    return Access::make<AdditiveModel<Scalar>>(
+        read_additive<Work<Scalar>>(document, inputs, own, options));
   }
 };
 
