@@ -51,8 +51,8 @@ TEST_CASE("the averaged prediction is the mixture") {
       mean += part.mean() / 3;
       square += (part.mean() * part.mean() + part.variance()) / 3;
       noise += 1 / model.beta() / 3;
-      below += std::erfc((part.mean() - interval.lower()(i)) / std::sqrt(2 * part.variance())) / 6;
-      above += std::erfc((interval.upper()(i) - part.mean()) / std::sqrt(2 * part.variance())) / 6;
+      below += part.cdf(interval.lower()(i)) / 3;
+      above += (1 - part.cdf(interval.upper()(i))) / 3;
     }
     CHECK_THAT(averaged.mean()(i), WithinRel(mean, 1e-12));
     CHECK_THAT(averaged.variance()(i), WithinRel(square - mean * mean, 1e-10));

@@ -7,6 +7,7 @@
 #include <evidence/posterior/posterior.hpp>
 #include <evidence/search/maximizer.hpp>
 
+#include <memory>
 #include <ostream>
 #include <string>
 #include <utility>
@@ -24,7 +25,8 @@ class Model : public detail::ModelFace<Model<Scalar>, Scalar> {
         const EvidenceOptions& search = {})
       : basis_(std::move(basis)),
         result_(EvidenceMaximizer<Scalar>(spectrum).maximize(search)),
-        posterior_(spectrum, result_.hyperparameters()) {
+        posterior_(spectrum, result_.hyperparameters()),
+        precision_(detail::typical_precision(detail::Access::state(spectrum).frame())) {
     detail::require_size("the basis", basis_.size(), spectrum.columns(), "functions");
   }
 
@@ -62,10 +64,17 @@ class Model : public detail::ModelFace<Model<Scalar>, Scalar> {
  private:
   friend struct detail::Access;
   friend class detail::ModelFace<Model, Scalar>;
+  using Real = detail::Work<Scalar>;
+  using LazyDoubt = detail::Lazy<detail::Doubt<Real>>;
 
   Model(detail::Access /*key*/, AnyBasis<Scalar> basis, EvidenceResult<Scalar> result,
-        Posterior<Scalar> posterior)
-      : basis_(std::move(basis)), result_(std::move(result)), posterior_(std::move(posterior)) {}
+        Posterior<Scalar> posterior, Real precision)
+      : basis_(std::move(basis)),
+        result_(std::move(result)),
+        posterior_(std::move(posterior)),
+        precision_(precision) {}
+
+  const Real& state() const { return precision_; }
 
   detail::ModelFigures<Scalar> figures() const {
     return {result_.beta(),         result_.gamma(),
@@ -75,10 +84,22 @@ class Model : public detail::ModelFace<Model<Scalar>, Scalar> {
             spectrum().intercept()};
   }
 
+  const detail::Doubt<Real>& doubt() const {
+    return doubt_->get([&] {
+      const detail::SpectralPosterior<Real>& weights = detail::Access::state(posterior_);
+      return detail::doubt_of(weights.spectrum, detail::Access::state(result_).options,
+                              weights.point.ratio(), weights.gaussian);
+    });
+  }
+
   MixturePrediction<Scalar> predict_mixture(const detail::InputView<Scalar>& x,
                                             detail::RowWeights<detail::Work<Scalar>> precisions,
                                             const Hyperprior& prior) const {
     const ExactPosterior<Scalar> exact = exact_posterior(prior);
+    if (!precisions.given()) {
+      precisions.kind = detail::RowWeights<Real>::Kind::precisions;
+      precisions.values = detail::filled(x.rows, precision_);
+    }
     return detail::Access::make<MixturePrediction<Scalar>>(detail::Access::state(exact),
                                                            detail::Design<Scalar>("X", x, &basis_),
                                                            std::move(precisions));
@@ -87,6 +108,8 @@ class Model : public detail::ModelFace<Model<Scalar>, Scalar> {
   AnyBasis<Scalar> basis_;
   EvidenceResult<Scalar> result_;
   Posterior<Scalar> posterior_;
+  Real precision_;  ///< of a typical fitted row
+  std::shared_ptr<const LazyDoubt> doubt_ = detail::share<LazyDoubt>();
 };
 
 template <class Basis, class Scalar>
@@ -98,7 +121,7 @@ namespace detail {
 
 template <class Scalar>
 GaussianFunction<Scalar> function_of(Access key, const Model<Scalar>& model) {
-  return {function_of(key, model.posterior()).gaussian, &model.basis()};
+  return {function_of(key, model.posterior()).gaussian, &model.basis(), Access::state(model)};
 }
 
 }  // namespace detail

@@ -74,8 +74,8 @@ TEST_CASE("intervals cover new rows, or the fit says why not") {
     ev::OnlinePosterior<double> online(cols, model.result().hyperparameters());
     for (Index i = 0; i < rows; ++i) online.update(x.row(i), t(i));
     for (Index i = 0; i < 3; ++i) {
-      CHECK_THAT(online.predict_one(fresh.row(i)).interval(0.95).upper(),
-                 WithinAbs(model.predict_one(fresh.row(i)).interval(0.95).upper(), 1e-8));
+      CHECK_THAT(online.predict_one(fresh.row(i)).stddev(),
+                 WithinAbs(model.predict_one(fresh.row(i)).stddev(), 1e-8));
     }
   }
   for (const auto& entry : unwarned) {

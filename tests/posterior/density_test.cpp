@@ -19,15 +19,15 @@ ev::PointPrediction<double> point(double latent, double noise, double freedom) {
       0.0, latent, noise, std::make_shared<ev::detail::StudentPredictive<double>>(freedom));
 }
 
-TEST_CASE("a prediction's density and cdf are the normal's") {
+TEST_CASE("a posterior's density and cdf are the normal's") {
   const Problem line = noisy_line();
-  const auto model = ev::fit(line.x, line.t);
+  const auto model = ev::fit(line.x, line.t).posterior();
   const auto all = model.predict(line.x);
   const VectorXd t = all.mean() - 2 * all.stddev();
   CHECK(relative_error(all.cdf(t), VectorXd::Constant(20, 0.022750131948179195)) < 1e-12);
   CHECK(relative_error(all.log_density(t), -2 - (2 * pi * all.variance().array()).log() / 2) <
         1e-12);
-  const auto one = model.predict_one(line.x(3));
+  const auto one = model.predict_one(line.x.row(3));
   CHECK_THAT(one.log_density(t(3)), WithinRel(all.log_density(t)(3), 1e-12));
   CHECK_THAT(one.cdf(one.mean() - 30 * one.stddev()), WithinRel(4.906713927148187e-198, 1e-10));
   CHECK_THROWS_SAYING(all.cdf(t.head(3)), ev::InvalidArgument, "t has 3 rows, but must have 20");

@@ -31,7 +31,7 @@ TEST_CASE("the joint covariance and the equivalent kernel equal their dense defi
   const double level = seed % 3 == 2 ? 1 / s.precisions.sum() : 0;
   CHECK(relative_error(ev::equivalent_kernel(model, x, x), s.beta() * expected.array() + level) <
         1e-10);
-  expected.diagonal().array() += 1 / s.beta();
+  expected.diagonal().array() += 1 / s.beta() / std::exp(s.precisions.array().log().mean());
   CHECK(relative_error(ev::predictive_covariance(model, x), expected) < 1e-10);
 
   const MatrixXd smoother = ev::equivalent_kernel(model, x, p.x) * s.precisions.asDiagonal();

@@ -95,7 +95,7 @@ TEST_CASE("rounding is not taken for a step off the span of large collinear colu
 
 TEST_CASE("an interval holds its level of the Gaussian") {
   const Problem line = noisy_line();
-  const auto point = ev::fit(line.x, line.t).predict_one(0.3);
+  const auto point = ev::fit(line.x, line.t).posterior().predict_one(std::vector<double>{0.3});
   CHECK_THAT(point.interval(0.95).upper() - point.mean(),
              WithinRel(1.959963984540054 * point.stddev(), 1e-13));
   const double level = GENERATE(1e-4, 0.5, 0.99, 1 - 1e-12);

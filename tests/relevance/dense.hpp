@@ -107,7 +107,8 @@ inline void check_model(const Model& model, const Problem& data, ev::Intercept i
   CHECK(relative_error(posterior.intercept_variance(), answer.covariance(cols, cols)) < tolerance);
   MatrixXd phi = support::Random(99).normal(3, cols + 1);
   phi.col(cols).setOnes();
-  const auto prediction = model.predict(MatrixXd(phi.leftCols(cols)));
+  const auto prediction =
+      model.predict(MatrixXd(phi.leftCols(cols)), ev::Precisions(VectorXd::Ones(3).eval()));
   for (Index i = 0; i < phi.rows(); ++i) {
     const VectorXd row = phi.row(i).transpose();
     const double variance = row.dot(VectorXd(answer.covariance * row)) + 1 / model.beta();

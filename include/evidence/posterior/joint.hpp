@@ -23,8 +23,10 @@ template <class Scalar, class Inputs, template <class> class Fitted>
 detail::IfGaussian<Matrix<Scalar>, Fitted<Scalar>> predictive_covariance(
     const Fitted<Scalar>& fitted, const Inputs& x) {
   const auto f = function_of(detail::Access{}, fitted);
-  return detail::joint_covariance(*f.gaussian, f.design(detail::InputArgument<Scalar>(x).view()),
-                                  true);
+  Matrix<Scalar> covariance = latent_covariance(fitted, x);
+  for (Index i = 0; i < covariance.rows(); ++i)
+    covariance(i, i) += static_cast<Scalar>(f.gaussian->noise_variance / f.precision);
+  return covariance;
 }
 
 /// k(x, x') = beta phi(x)' S_N phi(x') (PRML 3.62), plus 1 / N under an intercept: a row for each

@@ -10,6 +10,7 @@
 #include <cmath>
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -26,7 +27,8 @@ struct ModelFigures {
 };
 
 /// The base of `Fitted`, which supplies `figures()`. The protected members serve a model that is
-/// one Gaussian over a basis, through `function_of`. Any other model hides them with its own.
+/// one Gaussian over a basis, through `function_of` and its `doubt()`. Any other model hides them
+/// with its own.
 template <class Fitted, class Scalar>
 class ModelFace {
  public:
@@ -54,7 +56,8 @@ class ModelFace {
   Scalar intercept_stddev() const { return self().intercept_and_stddev().second; }
   Intercept intercept_mode() const { return self().figures().intercept; }
 
-  /// PRML 3.75. A row of `x` is a sample, so a vector is N scalar inputs.
+  /// PRML 3.75, but that intervals and densities allow for alpha and beta being estimates. A row of
+  /// `x` is a sample, so a vector is N scalar inputs. Its precision is a typical fitted row's.
   template <class Inputs>
   Prediction<Scalar> predict(const Inputs& x) const {
     return self().predict_rows(rows_of(x).view(), {});
@@ -74,19 +77,19 @@ class ModelFace {
 
   /// For one point: a row, a column, a `std::vector` or a `std::array`.
   template <class Point>
-  IfData<Point, PointPrediction<Scalar>> predict_one(const Point& x,
-                                                     Scalar row_precision = 1) const {
+  IfData<Point, PointPrediction<Scalar>> predict_one(
+      const Point& x, std::optional<Scalar> row_precision = {}) const {
     return self().predict_row(Argument<Scalar>(x).as_row(), row_precision);
   }
 
   /// For example `predict_one({0.5, 20})`.
   PointPrediction<Scalar> predict_one(std::initializer_list<Scalar> x,
-                                      Scalar row_precision = 1) const {
+                                      std::optional<Scalar> row_precision = {}) const {
     return self().predict_row({x.begin(), 1, static_cast<Index>(x.size()), 1, 1}, row_precision);
   }
 
   /// For a model with one input.
-  PointPrediction<Scalar> predict_one(Scalar x, Scalar row_precision = 1) const {
+  PointPrediction<Scalar> predict_one(Scalar x, std::optional<Scalar> row_precision = {}) const {
     return predict_one({x}, row_precision);
   }
 
@@ -99,13 +102,17 @@ class ModelFace {
   }
   Prediction<Scalar> predict_rows(const InputView<Scalar>& x,
                                   const RowWeights<Work<Scalar>>& precisions) const {
-    return detail::predict<Scalar>(*function().gaussian, function().design(x), precisions);
+    return detail::predict<Scalar>(*function().gaussian, function().design(x), precisions,
+                                   &self().doubt(), function().precision);
   }
   Vector<Scalar> predict_means(const InputView<Scalar>& x) const {
     return detail::predict_mean<Scalar>(*function().gaussian, function().design(x));
   }
-  PointPrediction<Scalar> predict_row(const View<Scalar>& x, Scalar precision) const {
-    return predict_point(*function().gaussian, *function().basis, x, precision);
+  PointPrediction<Scalar> predict_row(const View<Scalar>& x,
+                                      std::optional<Scalar> precision) const {
+    return predict_point(*function().gaussian, *function().basis, x,
+                         precision.value_or(static_cast<Scalar>(function().precision)),
+                         &self().doubt());
   }
 
   template <class Inputs>

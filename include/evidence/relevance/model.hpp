@@ -113,6 +113,8 @@ class RelevanceModel : public detail::ModelFace<RelevanceModel<Scalar>, Scalar> 
   const State& state() const { return *state_; }
   const detail::RelevanceFit<Real>& fit() const { return state_->fit; }
 
+  const detail::Doubt<Real>& doubt() const { return fit().doubt; }
+
   detail::ModelFigures<Real> figures() const {
     return {fit().beta,        fit().gammas.sum(), fit().log_evidence, fit().estimated_error,
             fit().termination, fit().iterations,   fit().rows,         state_->basis.input_size(),
@@ -131,7 +133,8 @@ GaussianFunction<Scalar> function_of(Access /*key*/, const RelevancePosterior<Sc
 
 template <class Scalar>
 GaussianFunction<Scalar> function_of(Access /*key*/, const RelevanceModel<Scalar>& model) {
-  return {&Access::state(model).fit.weights, &Access::state(model).basis};
+  return {&Access::state(model).fit.weights, &Access::state(model).basis,
+          Access::state(model).fit.precision};
 }
 
 template <class Scalar>

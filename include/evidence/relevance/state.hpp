@@ -1,6 +1,6 @@
 #pragma once
 
-#include <evidence/posterior/detail/gaussian.hpp>
+#include <evidence/posterior/detail/doubt.hpp>
 #include <evidence/posterior/detail/score.hpp>
 #include <evidence/relevance/options.hpp>
 #include <evidence/search/options.hpp>
@@ -41,6 +41,14 @@ struct RelevanceFit {
   /// The threshold that stood in because the plain evidence fitted the noise, or else 0.
   double fallback_threshold = 0;
   bool may_be_overfitted = false;  ///< by columns that the plain evidence chose
+
+  Real precision = 1;  ///< of a typical fitted row
+  Doubt<Real> doubt;
+
+  Real spare_freedom() const {
+    const Real gamma = sum_over(gammas.size(), [&](Index j) { return gammas(j); });
+    return count - (intercept == Intercept::none ? 0 : 1) - gamma;
+  }
 
   Observations observations() const {
     return {intercept, static_cast<double>(count), static_cast<double>(fingerprint)};

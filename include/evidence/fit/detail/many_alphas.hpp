@@ -5,6 +5,7 @@
 
 #include <evidence/fit/detail/request.hpp>
 #include <evidence/relevance/detail/ard.hpp>
+#include <evidence/relevance/detail/copied_rows.hpp>
 #include <evidence/relevance/detail/groups.hpp>
 #include <evidence/relevance/detail/width_search.hpp>
 #include <evidence/relevance/model.hpp>
@@ -45,7 +46,9 @@ template <class Scalar>
 RelevanceState<Scalar> ard_state(const AnyBasis<Scalar>& basis,
                                  const Columns<Work<Scalar>>& columns,
                                  const RelevanceOptions& options) {
-  return {basis, ArdFit<Work<Scalar>>(columns, options).run()};
+  RelevanceState<Scalar> state{basis, ArdFit<Work<Scalar>>(columns, options).run()};
+  add_doubt(state.fit, columns);
+  return state;
 }
 
 /// The model, marked as inaccurate if it is exact only because outsized rows hide the others'
@@ -134,9 +137,20 @@ RelevanceModel<Scalar> fit_rvm_model(const AnyKernel<Scalar>& kernel, const View
   if (weights.counts.size() > 0 || weights.size != RowSize::none)
     fail("fit_rvm takes either Counts or Precisions, and no other vector");
   require_target_rows<Scalar>("X", x, t);
-  const KernelData<Scalar> data(x, t, weights);
-  const auto search = [&](const auto& held) { return rvm_state(held, data, request.options); };
-  return Access::make<RelevanceModel<Scalar>>(std::visit(search, kernel));
+  const auto fitted = [&](const KernelData<Scalar>& data) {
+    return std::visit([&](const auto& held) { return rvm_state(held, data, request.options); },
+                      kernel);
+  };
+  RelevanceState<Scalar> state = fitted({x, t, weights});
+  const CopiedRows<Work<Scalar>> copied(x, t, weights);
+  if (copied.copies.are_many() &&
+      3 * state.fit.gammas.sum() > static_cast<Work<Scalar>>(copied.copies.distinct) &&
+      state.fit.termination != Termination::stopped) {
+    RelevanceState<Scalar> once = fitted({x, t, copied.merged});
+    if (copied.copies.mislead(state.fit.weights.noise_variance, once.fit.weights.noise_variance))
+      state = std::move(once);
+  }
+  return Access::make<RelevanceModel<Scalar>>(std::move(state));
 }
 
 EVIDENCE_ENTRY_POINT(RelevanceModel<double> fit_ard_model(const RowSource<double>&,

@@ -54,16 +54,15 @@ class Marginals {
     has_own_latent_ = true;
   }
 
-  /// The same means and variances, but intervals and densities by these squared scales instead.
-  /// Without a `Predictive` they follow Student's t with this many degrees of freedom.
-  Marginals(Access /*key*/, Marginals fitted, Value spread, Value noise, double freedom)
-      : Marginals(std::move(fitted)) {
+  /// Keeps the means and variances, but takes intervals and densities from these squared scales.
+  void set_scales(Access /*key*/, Value spread, Value noise) {
     if (!has_own_latent_) latent_variance_ = std::move(spread_);
     has_own_latent_ = true;
     spread_ = std::move(spread);
     noise_ = std::move(noise);
-    freedom_ = freedom;
   }
+  /// Without a `Predictive`, they then follow Student's t.
+  void set_freedom(Access /*key*/, double freedom) { freedom_ = freedom; }
 
   const Value& mean() const& { return predictive_ ? mean_ : centre_; }
   Value mean() const&& { return mean(); }

@@ -32,6 +32,9 @@ class Projection {
   /// Rows to a block: it then stays in the second-level cache.
   static Index block_rows(Index features) { return (features <= 256 ? 10 : 4) * product_rows; }
 
+  /// From now on `load` also finds `reached`, by `Doubt::reach`, which must outlive this.
+  void watch(const Vector<Real>& reach) { reach_ = reach.size() > 0 ? &reach : nullptr; }
+
   /// Finds `products`, `centred` and `departures`.
   template <class Scalar>
   void load(const View<Scalar>& phi) {
@@ -39,7 +42,7 @@ class Projection {
     const Index height = whole_product_rows(phi.rows);
     // The columns that are not active pass through a spare one.
     rows_.resize(height, g.active_count() + 1);
-    products_ = filled<Real>(height, 0);
+    products_ = reached_ = filled<Real>(height, 0);
     for (Index j = 0; j < phi.cols && phi.rows > 0; ++j) {
       Real* values = column(places_(j));
       phi.column(j).copy_to(values, phi.rows);
@@ -48,6 +51,8 @@ class Projection {
         if (shift != 0) shift_and_scale<Real>(values, values, phi.rows, shift, 1);
       }
       subtract_multiple(products_.data(), values, height, -g.mean(j));
+      if (reach_ != nullptr && (*reach_)(j) > 0)
+        add_squares(reached_, rows_, places_(j), squared((*reach_)(j)));
     }
     departures_.setZero(height, g.constant_count());
     for (Index k = 0; k < g.constant_count(); ++k) {
@@ -86,6 +91,7 @@ class Projection {
 
   /// mean'(phi - centre)
   const Vector<Real>& products() const { return products_; }
+  const Vector<Real>& reached() const { return reached_; }
   /// u
   Eigen::Map<const Matrix<Real>> centred() const { return columns(0, gaussian_->active_count()); }
   /// c
@@ -155,12 +161,14 @@ class Projection {
   }
 
   const Gaussian<Real>* gaussian_;
+  const Vector<Real>* reach_ = nullptr;
   Vector<Index> places_;  ///< each column's place in `rows_`
   Matrix<Real> rows_;
   Matrix<Real> departures_;
   Matrix<Real> rooted_;
   Matrix<Real> along_;
   Vector<Real> products_;
+  Vector<Real> reached_;
   Vector<Real> root_squares_;
   Vector<Real> unseen_;
 };

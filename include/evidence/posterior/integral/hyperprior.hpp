@@ -62,6 +62,20 @@ Real unexplained_variance(const Surface<Real>& surface) {
   return std::max(sums.misfit / freedom, rounding_variance(surface));
 }
 
+/// Gives the default prior to each precision that is not held and has none.
+template <class Real>
+Objective<Real> with_weak_priors(Objective<Real> objective) {
+  if (objective.a == 0 && !objective.fixed_alpha) {
+    objective.a = weak_shape;
+    objective.b = weak_shape * detectable_variance(objective.surface);
+  }
+  if (objective.c == 0 && !objective.fixed_beta) {
+    objective.c = weak_shape;
+    objective.d = weak_shape * unexplained_variance(objective.surface);
+  }
+  return objective;
+}
+
 /// The objective in which each precision is held or has a proper prior. It refers to the spectrum.
 template <class Real>
 Objective<Real> objective_under(const SpectrumState<Real>& spectrum, const Hyperprior& prior) {
@@ -75,15 +89,7 @@ Objective<Real> objective_under(const SpectrumState<Real>& spectrum, const Hyper
   if (const Real shape = std::max(objective.a, objective.c); shape > 1e12) {
     fail("a prior's shape must be at most 1e12, but is ", shape, ": hold the precision instead");
   }
-  if (!prior.alpha_prior && !prior.fixed_alpha) {
-    objective.a = weak_shape;
-    objective.b = weak_shape * detectable_variance(objective.surface);
-  }
-  if (!prior.beta_prior && !prior.fixed_beta) {
-    objective.c = weak_shape;
-    objective.d = weak_shape * unexplained_variance(objective.surface);
-  }
-  return objective;
+  return with_weak_priors(objective);
 }
 
 /// An internal precision in the caller's units.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <evidence/relevance/detail/add_doubt.hpp>
 #include <evidence/relevance/detail/group_search.hpp>
 #include <evidence/relevance/state.hpp>
 
@@ -64,6 +65,7 @@ RelevanceState<Scalar> group_state(AnyBasis<Scalar> basis, const Columns<Work<Sc
     }
     state.groups.push_back({group, static_cast<Scalar>(alpha), static_cast<Scalar>(gamma)});
   }
+  add_doubt(state.fit, columns, groups);
   return state;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <evidence/posterior/leave_one_out.hpp>
+#include <evidence/relevance/detail/copied_rows.hpp>
 #include <evidence/relevance/state.hpp>
 
 #include <cmath>
@@ -9,11 +10,17 @@ namespace evidence::detail {
 
 template <class Scalar>
 LeaveOneOut<Scalar> leave_one_out(const RelevanceState<Scalar>& state, const InputView<Scalar>& x,
-                                  const View<Scalar>& t, const RowWeights<Work<Scalar>>& weights) {
+                                  const View<Scalar>& t, RowWeights<Work<Scalar>> weights) {
   using Real = Work<Scalar>;
   const RelevanceFit<Real>& fit = state.fit;
   const Gaussian<Real>& gaussian = fit.weights;
   const Design<Scalar> design("X", x, &state.basis);
+  const bool fits = x.dense.rows == t.rows && (!weights.given() || weights.values.size() == t.rows);
+  if (state.relevance_vectors.cols() > 0 && fits && x.dense.data != nullptr) {
+    const CopiedRows<Real> copied(x.dense, t, weights);
+    if (copied.copies.are_many() && static_cast<Real>(copied.copies.distinct) == fit.count)
+      weights = copied.merged;
+  }
   const Real fitted_weight =
       gaussian.centre_variance > 0 ? gaussian.noise_variance / gaussian.centre_variance : 0;
   require_fitted_targets(design, t, weights, fit.observations(), fitted_weight);
@@ -37,7 +44,6 @@ LeaveOneOut<Scalar> leave_one_out(const RelevanceState<Scalar>& state, const Inp
 
 EVIDENCE_ENTRY_POINT(LeaveOneOut<double> leave_one_out(const RelevanceState<double>&,
                                                        const InputView<double>&,
-                                                       const View<double>&,
-                                                       const RowWeights<double>&));
+                                                       const View<double>&, RowWeights<double>));
 
 }  // namespace evidence::detail

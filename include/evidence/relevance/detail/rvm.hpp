@@ -1,6 +1,7 @@
 #pragma once
 
 #include <evidence/basis/constant.hpp>
+#include <evidence/relevance/detail/add_doubt.hpp>
 #include <evidence/relevance/detail/ard.hpp>
 #include <evidence/relevance/detail/low_rank.hpp>
 #include <evidence/relevance/kernels.hpp>
@@ -91,6 +92,7 @@ class KernelMachine {
     if (options_.bias && !kept.empty()) basis = concatenate(basis, constant);
     if (options_.bias || kept.empty()) kept.push_back(columns_.features() - 1);
     keep_only(kept, fit);
+    add_doubt(fit, columns_, {}, kept);
     return {std::move(basis), std::move(fit), {}, std::move(rows), std::move(vectors)};
   }
 

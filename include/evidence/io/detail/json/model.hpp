@@ -132,6 +132,11 @@ void check_weights(const Field& field, const SpectralPosterior<Real>& weights) {
   }
 }
 
+template <class Real>
+Real read_typical_precision(const Field& field) {
+  return field.has("typical_precision") ? field["typical_precision"].number<Real>(positive) : 1;
+}
+
 template <class T>
 struct Format<Model<T>> {
   using Scalar = T;
@@ -144,6 +149,7 @@ struct Format<Model<T>> {
     out["weights"] = numbers(weights.gaussian.mean);
     out["result"] = write_result(model.result());
     out["spectrum"] = write_spectrum(weights.spectrum);
+    out["typical_precision"] = number(Access::state(model));
   }
 
   static Model<Scalar> read(const Field& document, const AnyBasis<Scalar>* given,
@@ -157,7 +163,8 @@ struct Format<Model<T>> {
     auto posterior = Access::make<Posterior<Scalar>>(spectrum, result.hyperparameters(),
                                                      weights.vector<Real>(size));
     check_weights(weights, Access::state(posterior));
-    return Access::make<Model<Scalar>>(std::move(basis), std::move(result), std::move(posterior));
+    return Access::make<Model<Scalar>>(std::move(basis), std::move(result), std::move(posterior),
+                                       read_typical_precision<Real>(document));
   }
 };
 

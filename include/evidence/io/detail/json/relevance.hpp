@@ -1,6 +1,6 @@
 #pragma once
 
-#include <evidence/io/detail/json/gaussian.hpp>
+#include <evidence/io/detail/json/doubt.hpp>
 #include <evidence/io/detail/json/model.hpp>
 #include <evidence/relevance/detail/groups.hpp>
 #include <evidence/relevance/kernels.hpp>
@@ -40,6 +40,8 @@ void write_fit(const RelevanceFit<Real>& fit, Json& out) {
   out["count"] = number(fit.count);
   out["fingerprint"] = number(fit.fingerprint);
   write_gaussian(fit.weights, out);
+  out["doubt"] = write_doubt(fit.doubt);
+  out["typical_precision"] = number(fit.precision);
   write_signatures(fit.unpenalized, out);
   Json& result = out["result"];
   result["alphas"] = numbers(fit.alphas);
@@ -81,6 +83,8 @@ RelevanceFit<Real> read_fit(const Field& document, Index size, const LoadOptions
   fit.weights = read_gaussian<Real>(document, size, options);
   fit.weights.noise_variance = 1 / fit.beta;
   check_active(document["covariance"], fit.alphas, fit.weights);
+  fit.doubt = read_doubt(document, fit.weights, fit.spare_freedom(), options);
+  fit.precision = read_typical_precision<Real>(document);
   fit.unpenalized = read_signatures(document);
   return fit;
 }
