@@ -2,6 +2,7 @@
 
 // The whole core library. The headers under io/ have dependencies of their own, and are opt-in.
 
+#include <evidence/additive/input_effects.hpp>
 #include <evidence/basis/bases.hpp>
 #include <evidence/compare.hpp>
 #include <evidence/fit.hpp>

@@ -1,0 +1,340 @@
+#pragma once
+
+// Averages of a model's function over its inputs. The model knows each input's distribution alone,
+// so the rows to average over are made up: a Latin hypercube of the inputs' quantiles.
+
+#include <evidence/additive/detail/model/state.hpp>
+#include <evidence/additive/detail/survey/shares.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <set>
+#include <utility>
+#include <vector>
+
+namespace evidence::detail {
+
+template <class Real>
+class InputAverages {
+ public:
+  explicit InputAverages(const AdditiveState<Real>& state)
+      : inputs_(state.inputs), shares_(state.shares) {
+    // Each class has surveyed only the inputs that its own terms read.
+    for (const AdditiveState<Real>& own : state.classes) {
+      shares_.resize(std::max(shares_.size(), own.shares.size()));
+      for (Index j = 0; j < count_of(own.shares); ++j) {
+        if (item(shares_, j).values.size() == 0) item(shares_, j) = item(own.shares, j);
+      }
+    }
+    if (shares_.empty()) {
+      fail(
+          "this model does not know how its inputs are distributed, since it comes from "
+          "statistics or an older file. Give it some rows with averaged_over");
+    }
+    if (state.classes.empty()) functions_.push_back(&state.mean);
+    for (const AdditiveState<Real>& own : state.classes) functions_.push_back(&own.mean);
+    for (Index f = 0; f < functions(); ++f) {
+      for (Index k = 0; k < function(f).layout.size(); ++k) note_term(f, k);
+    }
+  }
+
+  Index functions() const { return count_of(functions_); }
+
+  bool is_factor(Index j) const {
+    return item(inputs_, j).kind == InputKind::category ||
+           std::any_of(terms_.begin(), terms_.end(),
+                       [&](const LiveTerm& term) { return has(term.laid->factors, j); });
+  }
+
+  std::vector<Index> partners(Index j) const {
+    std::set<Index> all;
+    for (const LiveTerm& term : terms_) {
+      if (!term.is_sum && has(term.inputs, j)) all.insert(term.inputs.begin(), term.inputs.end());
+    }
+    all.erase(j);
+    return {all.begin(), all.end()};
+  }
+
+  /// The root of E[Var(f | all inputs but j)], which is Sobol's total effect.
+  Real size(Index j) const {
+    const Vector<Real> values = with_missing(j, known_values(j));
+    const Vector<Real> shares = shares_at(j, values);
+    const Matrix<Real> others = background(background_rows(j));
+    Real size = 0;
+    for (Index f = 0; f < functions(); ++f) {
+      const std::vector<Index> terms = reading(f, j, j);
+      if (terms.empty()) continue;
+      const Matrix<Real> moves = centred_means(f, terms, j, values, shares, others);
+      const Matrix<Real> weighted = tabulate(moves.rows(), moves.cols(), [&](Index a, Index b) {
+        return std::sqrt(shares(a)) * moves(a, b);
+      });
+      size = std::hypot(size, safe_norm(View<Real>{weighted.data(), weighted.size(), 1, 1, 0}));
+    }
+    return size / std::sqrt(static_cast<Real>(others.rows() * functions()));
+  }
+
+  /// The values at which to show input j. They include all that have a share.
+  Vector<Real> grid(Index j) const {
+    std::set<Real> values = known_values(j);
+    if (is_factor(j)) {
+      add_levels(j, values);
+    } else if (values.size() > most_levels_shown) {
+      // The known values follow the rows, and these fill the gaps, a dozen to each period.
+      const Real lowest = *values.begin();
+      const Real span = *values.rbegin() - lowest;
+      Real steps = 60;
+      for (const LiveTerm& term : terms_) {
+        for (const Margin& margin : term.laid->asked) {
+          if (margin.period > 0 && has(margin.inputs, j))
+            steps = std::clamp<Real>(12 * span / static_cast<Real>(margin.period), steps, 600);
+        }
+      }
+      for (int i = 1; i + 1 < steps; ++i)
+        values.insert(lowest + span * static_cast<Real>(i) / steps);
+    }
+    return with_missing(j, values);
+  }
+
+  /// Those of an input's values that get a curve of their own, ascending.
+  std::vector<Real> commonest(Index j) const {
+    const InputShares<Real>& input = item(shares_, j);
+    std::vector<std::pair<Real, Real>> all;
+    for (Index a = 0; a < input.values.size(); ++a)
+      all.emplace_back(-input.shares(a), input.values(a));
+    std::sort(all.begin(), all.end());
+    std::vector<Real> values;
+    for (std::size_t a = 0; a < std::min(all.size(), most_levels_shown); ++a)
+      values.push_back(all[a].second);
+    std::sort(values.begin(), values.end());
+    return values;
+  }
+
+  /// The factor or input of few values whose levels change the shape of j's effect most, if that
+  /// change is a tenth of the effect's size, which is about what shows in a picture.
+  std::optional<Index> strongest_partner(Index j) const {
+    constexpr Index points = 16;
+    const Vector<Real> values = tabulate(points, [&](Index a) { return quantile(j, a, points); });
+    const Vector<Real> shares = filled<Real>(points, Real{1} / points);
+    const Real whole = size(j);
+    std::optional<Index> strongest;
+    Real most = squared(Real{0.1});
+    for (const Index by : partners(j)) {
+      if (!is_factor(by) && item(shares_, by).values.size() > most_numbers_as_levels) continue;
+      const std::vector<Real> levels = commonest(by);
+      const Vector<Real> weights =
+          shares_at(by, tabulate(count_of(levels), [&](Index l) { return item(levels, l); }));
+      const Real total = sum_over(weights.size(), [&](Index l) { return weights(l); });
+      Real change = 0;
+      for (Index f = 0; f < functions(); ++f) {
+        Matrix<Real> others = background(4);
+        Matrix<Real> curves(points, weights.size());
+        for (Index l = 0; l < weights.size(); ++l) {
+          std::fill_n(&others(0, by), others.rows(), item(levels, l));
+          const Matrix<Real> moves = centred_means(f, reading(f, j, j), j, values, shares, others);
+          for (Index a = 0; a < points; ++a)
+            curves(a, l) = sum_over(4, [&](Index b) { return moves(a, b) / (4 * whole); });
+        }
+        for (Index a = 0; a < points; ++a) {
+          const Real mean =
+              sum_over(weights.size(), [&](Index l) { return weights(l) * curves(a, l); }) / total;
+          change += sum_over(weights.size(),
+                             [&](Index l) { return weights(l) * squared(curves(a, l) - mean); });
+        }
+      }
+      change /= total * static_cast<Real>(points * functions());
+      if (!(change > most)) continue;
+      most = change;
+      strongest = by;
+    }
+    return strongest;
+  }
+
+  /// Function f at each of j's `values`, less its average over them. The first curve averages over
+  /// the input `by` too, and the others hold it at each of `levels`.
+  std::vector<RowMoments<Real>> curves(Index f, Index j, const Vector<Real>& values, Index by,
+                                       const std::vector<Real>& levels) const {
+    const TermModel<Real>& model = function(f);
+    const std::vector<Index> terms = reading(f, j, by);
+    Matrix<Real> others = background(std::max(background_rows(j), background_rows(by)));
+    // A curve's point is c'w, where c is an average of rows of the design matrix less another.
+    const auto add = [&](Index a, Real share, Vector<Real>& c) {
+      std::fill_n(&others(0, j), others.rows(), values(a));
+      const Real weight = share / static_cast<Real>(others.rows());
+      for (const Index k : terms) {
+        Real* const own = &c(model.layout.first_column(k));
+        model.layout.term(k).for_each_entry(
+            view_of(others),
+            [&](Index /*row*/, Index column, Real value) { own[column] += weight * value; });
+      }
+    };
+    const Vector<Real> shares = shares_at(j, values);
+    Vector<Real> baseline = filled<Real>(model.weights.size(), 0);
+    for (Index a = 0; a < values.size(); ++a) {
+      if (shares(a) > 0) add(a, -shares(a), baseline);
+    }
+    std::vector<RowMoments<Real>> all;
+    for (Index l = -1; l < count_of(levels); ++l) {
+      if (l >= 0) std::fill_n(&others(0, by), others.rows(), item(levels, l));
+      all.push_back({shares, shares});
+      for (Index a = 0; a < values.size(); ++a) {
+        Vector<Real> c = baseline;
+        add(a, 1, c);
+        all.back().means(a) = inner_product(c, model.weights);
+        all.back().variances(a) = model.variance_of(c);
+      }
+    }
+    return all;
+  }
+
+ private:
+  static constexpr std::size_t most_levels_shown = 24;
+  static constexpr Index most_numbers_as_levels = 7;
+
+  /// A term that did not vanish.
+  struct LiveTerm {
+    Index function;
+    Index place;
+    const LaidTerm<Real>* laid;
+    std::vector<Index> inputs;
+    bool is_sum;  ///< of an effect for each input
+  };
+
+  static bool has(const std::vector<Index>& all, Index j) {
+    return std::find(all.begin(), all.end(), j) != all.end();
+  }
+
+  const TermModel<Real>& function(Index f) const { return *item(functions_, f); }
+
+  void note_term(Index f, Index k) {
+    const Layout<Real>& layout = function(f).layout;
+    const Index first = layout.first_group(k);
+    const Index parts = layout.first_group(k + 1) - first;
+    if (max_over(parts, [&](Index p) { return function(f).gammas(first + p); }) == 0) return;
+    const Term term(Access{}, layout.term(k).asked);
+    const bool is_sum = term.kinds().size() == 1 &&
+                        (term.kinds()[0] == TermKind::fixed || term.kinds()[0] == TermKind::linear);
+    terms_.push_back({f, k, &layout.term(k), term.inputs(), is_sum});
+  }
+
+  /// The terms of function f that read either input.
+  std::vector<Index> reading(Index f, Index j, Index other) const {
+    std::vector<Index> places;
+    for (const LiveTerm& term : terms_) {
+      if (term.function == f && (has(term.inputs, j) || has(term.inputs, other)))
+        places.push_back(term.place);
+    }
+    return places;
+  }
+
+  std::set<Real> known_values(Index j) const {
+    const Vector<Real>& values = item(shares_, j).values;
+    return {values.data(), values.data() + values.size()};
+  }
+
+  Vector<Real> with_missing(Index j, const std::set<Real>& values) const {
+    Vector<Real> all =
+        filled<Real>(static_cast<Index>(values.size()) + (item(shares_, j).missing > 0 ? 1 : 0),
+                     std::numeric_limits<Real>::quiet_NaN());
+    std::copy(values.begin(), values.end(), all.data());
+    return all;
+  }
+
+  Vector<Real> shares_at(Index j, const Vector<Real>& values) const {
+    const InputShares<Real>& input = item(shares_, j);
+    return tabulate(values.size(), [&](Index a) {
+      if (std::isnan(values(a))) return input.missing;
+      return sum_over(input.values.size(),
+                      [&](Index i) { return input.values(i) == values(a) ? input.shares(i) : 0; });
+    });
+  }
+
+  /// The middle of stratum a among so many of equal share. It is 0 for an input that is not read.
+  Real quantile(Index j, Index a, Index strata) const {
+    const InputShares<Real>& input = item(shares_, j);
+    if (input.values.size() == 0 && input.missing == 0) return 0;
+    return input.quantile(static_cast<Real>(2 * a + 1) / static_cast<Real>(2 * strata));
+  }
+
+  /// One row is exact for an input that has no partner. Large surfaces can afford only a few.
+  Index background_rows(Index j) const {
+    Index columns = 0;
+    for (const LiveTerm& term : terms_) {
+      if (!term.is_sum && term.inputs.size() > 1 && has(term.inputs, j))
+        columns += term.laid->inner_columns();
+    }
+    return columns == 0 ? 1 : std::clamp<Index>(16'000 / columns, 8, 64);
+  }
+
+  Matrix<Real> background(Index rows) const {
+    Matrix<Real> x(rows, count_of(shares_));
+    for (Index j = 0; j < x.cols(); ++j) {
+      for (Index b = 0; b < rows; ++b) {
+        x(b, j) = quantile(j, b, rows);
+        const std::uint64_t hash =
+            stirred(stirred(static_cast<std::uint64_t>(j), 1), static_cast<std::uint64_t>(b));
+        std::swap(x(b, j),
+                  x(static_cast<Index>((hash >> 32) % static_cast<std::uint64_t>(b + 1)), j));
+      }
+    }
+    return x;
+  }
+
+  /// Each of `others` with each of the values for input j, which run fastest.
+  static Matrix<Real> crossed(Index j, const Vector<Real>& values, const Matrix<Real>& others) {
+    return tabulate(values.size() * others.rows(), others.cols(), [&](Index i, Index c) {
+      return c == j ? values(i % values.size()) : others(i / values.size(), c);
+    });
+  }
+
+  /// The terms' sum at each value, for each of `others`, less its mean over the values.
+  Matrix<Real> centred_means(Index f, const std::vector<Index>& terms, Index j,
+                             const Vector<Real>& values, const Vector<Real>& shares,
+                             const Matrix<Real>& others) const {
+    const Index size = values.size();
+    const Matrix<Real> x = crossed(j, values, others);
+    const Vector<Real> means = function(f).means_of(terms, view_of(x));
+    const Vector<Real> centres = tabulate(others.rows(), [&](Index b) {
+      return sum_over(size, [&](Index a) { return shares(a) * means(b * size + a); });
+    });
+    return tabulate(size, others.rows(),
+                    [&](Index a, Index b) { return means(b * size + a) - centres(b); });
+  }
+
+  /// All of factor j's levels or, of many, 100 more at even steps of their effects' ranks.
+  void add_levels(Index j, std::set<Real>& values) const {
+    std::set<Real> all;
+    for (Index code = 0; code < count_of(item(inputs_, j).levels); ++code)
+      all.insert(all.end(), static_cast<Real>(code));
+    for (const LiveTerm& term : terms_) {
+      const Matrix<Real>& cells = term.laid->cells;
+      for (Index k = 0; k < count_of(term.laid->factors); ++k) {
+        for (Index c = 0; c < cells.cols() && item(term.laid->factors, k) == j; ++c) {
+          if (!std::isnan(cells(k, c))) all.insert(cells(k, c));
+        }
+      }
+    }
+    if (all.size() <= 200) return values.insert(all.begin(), all.end());
+    const Vector<Real> levels = with_missing(j, all);
+    const Matrix<Real> typical = background(1);
+    std::vector<std::pair<Real, Real>> ranked;
+    for_each_block(static_cast<Index>(all.size()), 4096, 0, 1, [&](Index first, Index count) {
+      const Matrix<Real> x =
+          crossed(j, tabulate(count, [&](Index a) { return levels(first + a); }), typical);
+      const Vector<Real> means = function(0).means_of(reading(0, j, j), view_of(x));
+      for (Index a = 0; a < count; ++a) ranked.emplace_back(means(a), levels(first + a));
+    });
+    std::sort(ranked.begin(), ranked.end());
+    for (std::size_t step = 0; step < 100; ++step)
+      values.insert(ranked[step * (ranked.size() - 1) / 99].second);
+  }
+
+  const std::vector<Input>& inputs_;
+  std::vector<InputShares<Real>> shares_;
+  std::vector<const TermModel<Real>*> functions_;
+  std::vector<LiveTerm> terms_;
+};
+
+}  // namespace evidence::detail
