@@ -17,6 +17,10 @@ class Arguments {
     heading_ = "Output";
     json();
     level();
+    flag("--levels", "report each level's effect, however many there are",
+         [](Request& r) { r.with_levels = true; });
+    value("--difference", "FILE", "report each row of this table less its first",
+          [](Request& r, Text path) { r.difference = path; });
     value("--save", "MODEL", "save the model, for predict",
           [](Request& r, Text path) { r.save = path; });
     value("--plot", "PICTURE", "draw the fit as .png or .svg, with gnuplot",
@@ -55,6 +59,9 @@ class Arguments {
     flag("--with-inputs", "add the inputs to each row", [](Request& r) { r.with_inputs = true; });
     flag("--median", "add the median of a new target", [](Request& r) { r.with_median = true; });
     flag("--band", "add the interval of the mean itself", [](Request& r) { r.with_band = true; });
+    flag("--difference", "predict each row less the first", [](Request& r) { r.subtracts = true; });
+    list("--without", "leave out these factors, to predict for the population", &Request::without);
+    app_.get_option("--without")->excludes("--difference");
     list("--keep", "copy these columns to each row, as text", &Request::keep);
     layout();
   }

@@ -74,7 +74,9 @@ void run_fit(const Request& request) {
                              !draw_fit(saved.model, plan.design ? plan.formula : "all terms", data,
                                        *request.plot, console);
   const Checks checks(saved.model, plan, data, request, console);
-  FitReport(saved.model, plan, data, request, checks).print(request.json, console, checks.warnings);
+  FitReport report(saved.model, plan, data, request, checks);
+  if (request.difference) report.add_differences(saved, console);
+  report.print(request.json, console, checks.warnings);
   if (!is_whole)
     throw Interrupted(
         "stopped by Ctrl-C: the report is of the fit so far, and no file was written");

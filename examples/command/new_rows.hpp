@@ -8,24 +8,48 @@
 
 namespace command {
 
-/// Calls `use` with the prediction at x, for rows of that shape.
+/// Calls `use` with the one thing beside x, if any, that the predictions of these rows depend on.
+template <class Use>
+auto with_extra(const Rows& rows, const RowShape& shape, const Use& use) {
+  if (shape.has_exposure) return use(ev::Exposure(rows.columns(shape.size())));
+  if (shape.has_trials) return use(ev::Trials(rows.columns(shape.size())));
+  return shape.has_precisions ? use(ev::Precisions(rows.columns(*shape.weight()))) : use();
+}
+
+/// Calls `use` with the prediction at x. `exact` is for one alpha, and the factors among the inputs
+/// `without` are left out.
 template <class Use>
 void with_prediction(const AnyModel& any, const Matrix& x, const Rows& rows, const RowShape& shape,
-                     std::optional<bool> exact, const Use& use) {
+                     const Use& use, std::optional<bool> exact = {},
+                     const std::vector<Index>& without = {}) {
+  if (const auto* additive = std::get_if<AdditiveModel>(&any)) {
+    return use(with_extra(rows, shape, [&](const auto&... extra) {
+      return without.empty() ? additive->predict(x, extra...)
+                             : additive->predict_population(x, without, extra...);
+    }));
+  }
   const auto predict = [&](const auto&... precisions) {
-    if (!exact)
-      return use(
-          std::visit([&](const auto& model) { return model.predict(x, precisions...); }, any));
-    const auto& model = std::get<Model>(any);
-    if (*exact) return use(model.predict_exact(x, precisions...));
-    use(model.posterior().predict(model.basis().evaluate(x), precisions...));
+    const auto* model = std::get_if<Model>(&any);
+    if (model == nullptr) return use(std::get<RelevanceModel>(any).predict(x, precisions...));
+    if (exact.value_or(false)) return use(model->predict_exact(x, precisions...));
+    use(exact ? model->posterior().predict(model->basis().evaluate(x), precisions...)
+              : model->predict(x, precisions...));
   };
   if (shape.has_precisions) return predict(ev::Precisions(rows.columns(*shape.weight())));
   predict();
 }
 
-inline Vector means_of(const AnyModel& any, const Rows& rows, const RowShape& /*shape*/) {
-  return std::visit([&](const auto& model) { return model.predict_mean(rows.inputs()); }, any);
+/// Null unless the target is yes or no, or one of several classes.
+inline const AdditiveModel* classifier_in(const AnyModel& any) {
+  const auto* model = std::get_if<AdditiveModel>(&any);
+  return model != nullptr && !model->class_values().empty() ? model : nullptr;
+}
+
+/// The function at each row of x less that at `base`.
+inline ev::Prediction<double> difference_from(const SavedModel& saved, const Matrix& x,
+                                              const Matrix& base) {
+  if (!saved.additive()) fail("--difference needs a model of --terms");
+  return saved.additive()->difference(x, Matrix(base.replicate(x.rows(), 1)));
 }
 
 /// Streams a table's rows as a saved model takes them.
@@ -44,17 +68,23 @@ class NewRows {
     for (std::size_t place = 0; place < used_.size(); ++place)
       table_.codings()[place] = {encoders_[used_[place]], saved.additive() != nullptr};
     if (target_) table_.codings()[used_.size()].takes_missing = true;
+    if (target_ && saved.additive() && !saved.additive()->target().levels.empty())
+      table_.codings()[used_.size()].encoder = ev::ColumnEncoder(saved.additive()->target());
     console_.pass_on_notices(table_);
   }
 
   const Table& table() const { return table_; }
   const RowShape& shape() const { return shape_; }
+  /// The inputs of --without.
+  const std::vector<Index>& without() const { return without_; }
 
   /// Calls use(block, x) for each block of rows, where x has all the model's inputs.
   void read(const char* activity, const std::function<void(const Block&, const Matrix&)>& use) {
     bool has_warned = false;
     for (Block block; table_.read(block); console_.progress(activity, table_)) {
       if (shape_.weight()) check_weights(table_, block, *shape_.weight(), false);
+      if (shape_.has_exposure || shape_.has_trials)
+        check_weights(table_, block, shape_.size(), true);
       const Rows rows(block, shape_);
       Matrix x = Matrix::Zero(rows.size(), saved_.input_size());
       for (std::size_t j = 0; j < used_.size(); ++j)
@@ -73,7 +103,7 @@ class NewRows {
   }
 
  private:
-  std::vector<ev::ColumnEncoder> encoders_of_inputs() const {
+  std::vector<ev::ColumnEncoder> encoders_of_inputs() {
     std::vector<ev::ColumnEncoder> encoders;
     if (saved_.additive()) encoders = ev::encoders_of(*saved_.additive());
     encoders.resize(at(saved_.input_size()), ev::ColumnEncoder({""}, {true}));
@@ -84,6 +114,14 @@ class NewRows {
       input.kind = encoders[j].input().kind;
       input.levels = encoders[j].input().levels;
       encoders[j] = ev::ColumnEncoder(input, encoders[j].encoding());
+    }
+    for (const std::string& name : request_.without) {
+      const auto is_named = [&](const auto& encoder) { return encoder.input().name == name; };
+      const auto found = std::find_if(encoders.begin(), encoders.end(), is_named);
+      if (!saved_.additive() || found == encoders.end())
+        fail("--without: the model has no factor ", in_quotes(name));
+      without_.push_back(found - encoders.begin());
+      *found = ev::ColumnEncoder({name, ev::InputKind::identifier});
     }
     return encoders;
   }
@@ -125,8 +163,14 @@ class NewRows {
       console_.note(
           "the model was fitted with --weights; without it here, each row is a typical one");
     }
-    const auto exposure = request_.exposure ? request_.exposure : fitted.exposure;
+    const auto exposure =
+        request_.exposure || request_.subtracts ? request_.exposure : fitted.exposure;
     const auto trials = request_.trials || !target_ ? request_.trials : fitted.trials;
+    if ((exposure || trials) && !saved_.additive())
+      fail("the model takes no --exposure or --trials");
+    if (!exposure && !request_.subtracts && saved_.additive() &&
+        saved_.additive()->takes_exposure())
+      fail("the model was fitted with exposures: give --exposure");
     shape_ = {0,
               target_.has_value(),
               false,
@@ -214,6 +258,7 @@ class NewRows {
   const Request& request_;
   Console& console_;
   const SavedModel& saved_;
+  std::vector<Index> without_;
   std::vector<ev::ColumnEncoder> encoders_;  ///< for each of the model's inputs
   std::optional<std::string> target_;
   Table table_;

@@ -55,6 +55,8 @@ class Report {
     if (sentences.size() > most) line("", "and ", sentences.size() - most, " more: see --json");
   }
 
+  void add_heading(const std::string& text) { tables_ << '\n' << text << '\n'; }
+
   /// Nothing if there is only the heading.
   void add_table(evidence::TextRows rows) {
     for (Strings& row : rows) row[0] = printable(reader::cut_short(row[0], 100));

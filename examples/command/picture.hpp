@@ -7,6 +7,16 @@
 
 namespace command {
 
+inline Vector means_of(const AnyModel& any, const Rows& rows, const RowShape& shape) {
+  const auto* model = std::get_if<AdditiveModel>(&any);
+  if (model == nullptr)
+    return std::visit([&](const auto& each) { return each.predict_mean(rows.inputs()); }, any);
+  if (model->family() == ev::Family::categorical) return rows.targets();
+  return with_extra(rows, shape, [&](const auto&... extra) {
+    return model->predict_mean(rows.inputs(), extra...);
+  });
+}
+
 /// Some thousands of rows from all along the table, with the first of each level, and those that
 /// lie furthest from the fit.
 inline Points points_of(const AnyModel& model, Dataset& data) {

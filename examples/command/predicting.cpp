@@ -23,11 +23,14 @@ Output output_of(std::string name, const Vector& values) {
   return {std::move(name), {values.data(), values.data() + values.size()}};
 }
 
+/// With `of_mean`, the deviation and the interval are those of the mean, and not of a new target.
 template <class Prediction>
-std::vector<Output> outputs_of(const Prediction& prediction, const Request& request) {
-  const auto interval = prediction.interval(request.level);
+std::vector<Output> outputs_of(const Prediction& prediction, const Request& request, bool of_mean) {
+  const auto interval =
+      of_mean ? prediction.latent_interval(request.level) : prediction.interval(request.level);
   std::vector<Output> outputs{
-      output_of("mean", prediction.mean()), output_of("deviation", prediction.stddev()),
+      output_of("mean", prediction.mean()),
+      output_of("deviation", of_mean ? prediction.latent_stddev() : prediction.stddev()),
       output_of("lower", interval.lower()), output_of("upper", interval.upper())};
   if (request.with_median) outputs.push_back(output_of("median", prediction.median()));
   if (request.with_band) {
@@ -35,6 +38,21 @@ std::vector<Output> outputs_of(const Prediction& prediction, const Request& requ
     outputs.push_back(output_of("mean_lower", band.lower()));
     outputs.push_back(output_of("mean_upper", band.upper()));
   }
+  return outputs;
+}
+
+/// The likeliest class, and then the probability of each.
+std::vector<Output> outputs_of_classes(const AdditiveModel& model, const Matrix& x) {
+  const Matrix probabilities = model.probabilities(x);
+  const Strings classes = model.classes();
+  std::vector<Output> outputs{{"class"}};
+  for (Index i = 0; i < x.rows(); ++i) {
+    Index likeliest = 0;
+    probabilities.row(i).maxCoeff(&likeliest);
+    outputs[0].texts.push_back(classes[at(likeliest)]);
+  }
+  for (Index k = 0; k < probabilities.cols(); ++k)
+    outputs.push_back(output_of(classes[at(k)], probabilities.col(k)));
   return outputs;
 }
 
@@ -69,17 +87,36 @@ void run_predict(const Request& request) {
   const SavedModel saved = model_for(request);
   const std::optional<bool> exact = route_for(saved, request);
   NewRows rows(saved, request, false, console);
-  bool is_first = true;
+  const ev::Family family = saved.additive() ? saved.additive()->family() : ev::Family::gaussian;
+  if (family == ev::Family::categorical &&
+      (request.with_band || request.with_median || request.subtracts || !request.without.empty()))
+    fail("a model of several classes takes no --band, --median, --difference or --without");
+  const bool is_probability = family == ev::Family::binomial && !rows.shape().has_trials;
+  if (is_probability && classifier_in(saved.model) && !request.subtracts)
+    console.note("the predictions are of the probability of " +
+                 in_quotes(saved.additive()->classes()[1]));
+  Matrix first;
   rows.read("predicting", [&](const Block& block, const Matrix& x) {
+    const bool is_first = first.size() == 0;
+    if (is_first) first = x.topRows(1);
     std::vector<Output> outputs;
-    with_prediction(saved.model, x, Rows(block, rows.shape()), rows.shape(), exact,
-                    [&](const auto& prediction) { outputs = outputs_of(prediction, request); });
+    if (family == ev::Family::categorical) {
+      outputs = outputs_of_classes(*saved.additive(), x);
+    } else if (request.subtracts) {
+      outputs = outputs_of(difference_from(saved, x, first), request, true);
+    } else {
+      const auto use = [&](const auto& prediction) {
+        outputs = outputs_of(prediction, request, is_probability);
+      };
+      with_prediction(saved.model, x, Rows(block, rows.shape()), rows.shape(), use, exact,
+                      rows.without());
+    }
     add_echoes(rows, block, request, outputs);
     std::string header;
     for (const Output& output : outputs)
       header += csv_text(output.name) + (&output == &outputs.back() ? '\n' : ',');
     console.clear_progress();
-    print((std::exchange(is_first, false) ? header : "") + csv_rows(outputs, block.rows()));
+    print((is_first ? header : "") + csv_rows(outputs, block.rows()));
   });
 }
 
@@ -90,13 +127,9 @@ void run_score(const Request& request) {
   NewRows rows(saved, request, true, console);
   ev::HeldOutScore score(request.level);
   rows.read("scoring", [&](const Block& block, const Matrix& x) {
-    add_to_score(score, saved.model, block, x, rows.shape(), exact);
+    add_to_score(score, saved.model, block, x, rows.shape(), console, exact);
   });
-  const Table& table = rows.table();
-  const std::size_t unscored = table.rows_read() - static_cast<std::size_t>(score.rows());
-  if (unscored > 0) console.note("left out " + count_of(unscored, "row") + " with no target");
-  print_score(score, table.rows_dropped() + unscored, table.selected(rows.shape().inputs).name,
-              request, console);
+  print_score(score, rows.table(), rows.shape().inputs, request, console);
 }
 
 }  // namespace command

@@ -103,8 +103,13 @@ class Ranking {
     if constexpr (std::is_same_v<Fitted, Model>) object["alpha"] = json_number(model.alpha());
     if constexpr (std::is_same_v<Fitted, RelevanceModel>)
       object["alpha"] = json_numbers(model.alphas());
+    bool has_noise = true;
+    if constexpr (std::is_same_v<Fitted, AdditiveModel>) {
+      object["family"] = ev::to_string(model.family());
+      has_noise = model.family() == ev::Family::gaussian;
+    }
     object["log_evidence"] = json_number(model.log_evidence());
-    object["beta"] = json_number(model.beta());
+    if (has_noise) object["beta"] = json_number(model.beta());
     object["gamma"] = json_number(model.gamma());
     object["termination"] = ev::to_string(model.termination());
     return {label_of(*entry.plan),
@@ -112,7 +117,7 @@ class Ranking {
             entry.log_bayes_factor ? decimals(*entry.log_bayes_factor) : "-",
             entry.probability ? concat(*entry.probability) : "-",
             concat(model.gamma()),
-            concat(1 / std::sqrt(model.beta() * precision_)),
+            has_noise ? concat(1 / std::sqrt(model.beta() * precision_)) : "-",
             ev::to_string(model.termination())};
   }
 

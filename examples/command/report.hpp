@@ -3,6 +3,7 @@
 // What a fit found, as text and as JSON.
 
 #include "command/checks.hpp"
+#include "command/new_rows.hpp"
 #include "command/output.hpp"
 
 namespace command {
@@ -37,6 +38,36 @@ class FitReport : public Report {
     for (const char* list : {"names", "weights", "deviations", "other_peaks"})
       json[list] = Json::array();
     std::visit([this](const auto& model) { describe(model); }, any);
+  }
+
+  /// Of each row of --difference less its first.
+  void add_differences(const SavedModel& saved, Console& console) {
+    Request request;
+    request.file = request_.difference.value_or("");
+    request.table.encoding = request_.table.encoding;
+    request.subtracts = true;
+    ev::TextRows table{ev::estimate_heading("difference", "", request_.level)};
+    Matrix first;
+    std::size_t first_line = 0;
+    NewRows(saved, request, false, console)
+        .read("subtracting", [&](const Block& block, const Matrix& x) {
+          if (first_line == 0)
+            std::tie(first, first_line) = std::pair(x.topRows(1).eval(), block.lines[0]);
+          const auto change = difference_from(saved, x, first);
+          const auto band = change.latent_interval(request_.level);
+          const Vector mean = change.mean();
+          const Vector stddev = change.latent_stddev();
+          for (Index i = block.lines[0] == first_line ? 1 : 0; i < x.rows(); ++i) {
+            const ev::TermWeight<double> row{"", mean(i), stddev(i), band.lower()(i),
+                                             band.upper()(i)};
+            table.push_back(ev::estimate_row(
+                concat("line ", block.lines[at(i)], " less line ", first_line), row));
+            json["differences"].push_back(
+                json_of_estimate({{"line", block.lines[at(i)]}}, "difference", row));
+          }
+        });
+    if (table.size() < 2) fail("--difference needs a table of at least 2 rows");
+    add_table(table);
   }
 
  private:
@@ -87,31 +118,98 @@ class FitReport : public Report {
   }
 
   void describe(const AdditiveModel& model) {
-    if (!plan_.design) {
-      line("terms", model.formula());
-      json["formula"] = model.formula();
+    if (!plan_.design) add("terms", "formula", model.formula());
+    if (model.family() == ev::Family::gaussian) describe_noise(model);
+    if (model.family() != ev::Family::gaussian) describe_family(model);
+    json["evidence_kind"] = ev::to_string(model.evidence_kind());
+    describe_fit(model, ev::evidence_remark(model.evidence_kind()));
+    if (model.family() != ev::Family::categorical) return describe_terms(model, json);
+    for (const std::string& name : model.classes()) {
+      add_heading(concat("The class ", in_quotes(name), " against the rest:"));
+      const AdditiveModel one = model.of_class(static_cast<Index>(json["by_class"].size()));
+      describe_terms(one, json["by_class"].emplace_back(Json{{"class", name}}));
     }
-    describe_noise(model);
-    const ev::EvidenceKind kind = model.evidence_kind();
-    json["evidence_kind"] = ev::to_string(kind);
-    describe_fit(model, ev::evidence_remark(kind));
+  }
+
+  void describe_family(const AdditiveModel& model) {
+    const Strings classes = model.classes();
+    add("family", "family", ev::to_string(model.family()),
+        classes.size() == 2 ? concat(": the log odds of ", in_quotes(classes[1]), " against ",
+                                     in_quotes(classes[0]))
+        : classes.empty()   ? ""
+                            : ": " + reader::list_of(classes));
+    if (!classes.empty()) json["classes"] = classes;
+    if (model.family() == ev::Family::negative_binomial) add("theta", "theta", model.dispersion());
+  }
+
+  /// The tables, or else the same as members of `out`.
+  void describe_terms(const AdditiveModel& model, Json& out) {
+    constexpr Index few_levels = 40;
+    const double level = request_.level;
+    const bool is_chosen = !plan_.terms;
+    const Strings names = plan_.design ? unstandardized_names() : Strings{};
+    if (!request_.json) {
+      const Index most = request_.with_levels ? std::numeric_limits<Index>::max()
+                         : is_chosen          ? 0
+                                              : few_levels;
+      for (const ev::TextRows& rows : ev::report_tables(model, {level, most, names})) {
+        if (!is_chosen || request_.with_levels || rows[0][0] != "variance component")
+          add_table(rows);
+      }
+      return;
+    }
+    for (const char* list :
+         {"names", "weights", "deviations", "levels", "variance_components", "correlations"})
+      out[list] = Json::array();
+    const auto terms = model.terms();
+    out["terms"] = json_of(terms);
     auto noise = model.noise_terms();
-    const auto vanished = [](const auto& term) { return term.gamma == 0; };
-    noise.erase(std::remove_if(noise.begin(), noise.end(), vanished), noise.end());
-    add_table(ev::term_rows("term", model.terms()));
-    json["terms"] = json_of(model.terms());
-    json["noise_terms"] = json_of(noise);
-    add_intercept(model.intercept(), model.intercept_stddev());
-    for (const auto& term : model.terms()) {
-      const bool is_basis = term.term.kinds()[0] == ev::TermKind::basis;
-      const Strings names = is_basis ? unstandardized_names() : Strings{};
-      for (std::size_t j = 0; j < term.weights.size(); ++j) {
-        const auto& weight = term.weights[j];
-        add_weight(j < names.size() ? names[j] : weight.name, weight.mean, weight.stddev);
+    noise.erase(std::remove_if(noise.begin(), noise.end(),
+                               [](const auto& term) { return term.gamma == 0; }),
+                noise.end());
+    out["noise_terms"] = json_of(noise);
+    auto weights = model.weights(level);
+    for (std::size_t j = 0; j < weights.size(); ++j) {
+      if (j > 0 && j + names.size() >= weights.size())
+        weights[j].name = names[j + names.size() - weights.size()];
+      add_to_json(out, j == 0 ? nullptr : &weights[j].name, weights[j].mean, weights[j].stddev);
+      out["estimates"].push_back(
+          json_of_estimate({{"name", weights[j].name}}, "weight", weights[j]));
+    }
+    for (std::size_t k = 0; k < terms.size(); ++k) {
+      if (!ev::has_levels(terms[k].term) || (terms[k].columns > 10'000 && !request_.with_levels))
+        continue;
+      for (const auto& effect : model.levels(static_cast<Index>(k), level)) {
+        out["levels"].push_back(json_of_estimate(
+            {{"term", terms[k].label}, {"level", effect.level}, {"part", effect.part}}, "effect",
+            effect));
       }
     }
-    add_table(weights_);
-    add_table(ev::term_rows("ln(noise scale)", noise));
+    for (const auto& part : model.variance_components(level)) {
+      out["variance_components"].push_back({{"term", part.term},
+                                            {"part", part.part},
+                                            {"deviation", json_number(part.deviation)},
+                                            {"interval", json_interval(part)}});
+    }
+    for (const auto& pair : model.correlations(level)) {
+      out["correlations"].push_back({{"term", pair.term},
+                                     {"parts", Strings{pair.first, pair.second}},
+                                     {"correlation", pair.value},
+                                     {"interval", json_interval(pair)}});
+    }
+  }
+
+  template <class Estimate>
+  static Json json_interval(const Estimate& estimate) {
+    return Json::array({json_number(estimate.lower), json_number(estimate.upper)});
+  }
+
+  template <class Estimate>
+  static Json json_of_estimate(Json object, const char* key, const Estimate& estimate) {
+    object.update({{key, json_number(estimate.mean)},
+                   {"standard_error", json_number(estimate.stddev)},
+                   {"interval", json_interval(estimate)}});
+    return object;
   }
 
   Strings unstandardized_names() const {
@@ -159,18 +257,17 @@ class FitReport : public Report {
   void describe_fit(const Fitted& model, const char* evidence_kind) {
     const double deviation = 1 / std::sqrt(model.beta());
     const double typical = data_.checker().typical_precision();
-    line("beta", model.beta(), request_.beta ? " (held)" : "");
-    line(json.value("degrees_of_freedom", Json()).is_number() ? "noise scale" : "noise deviation",
-         deviation / std::sqrt(typical),
-         request_.weights ? concat(" at the median weight, ", typical) : "");
-    line("gamma", model.gamma());
+    if (json["family"] == "gaussian") {
+      add("beta", "beta", model.beta(), request_.beta ? " (held)" : "");
+      line(json.value("degrees_of_freedom", Json()).is_number() ? "noise scale" : "noise deviation",
+           deviation / std::sqrt(typical),
+           request_.weights ? concat(" at the median weight, ", typical) : "");
+      json["noise_deviation"] = json_number(deviation);
+    }
+    add("gamma", "gamma", model.gamma());
     line("log evidence", decimals(model.log_evidence()), evidence_kind);
-    line("termination", ev::to_string(model.termination()));
-    json["beta"] = json_number(model.beta());
-    json["noise_deviation"] = json_number(deviation);
-    json["gamma"] = json_number(model.gamma());
     json["log_evidence"] = json_number(model.log_evidence());
-    json["termination"] = ev::to_string(model.termination());
+    add("termination", "termination", ev::to_string(model.termination()));
     json["leave_one_out"] = nullptr;
     if (!checks_.error) return;
     const auto [rmse, r_squared, rows] = *checks_.error;
@@ -182,33 +279,37 @@ class FitReport : public Report {
 
   template <class Posterior>
   void describe_weights(const Posterior& posterior) {
-    add_intercept(posterior.intercept(), std::sqrt(posterior.intercept_variance()));
+    const double intercept_stddev = std::sqrt(posterior.intercept_variance());
+    add_to_json(json, nullptr, posterior.intercept(), intercept_stddev);
+    const bool has_intercept = request_.intercept != "none";
+    if (has_intercept)
+      weights_.push_back({"(intercept)", concat(posterior.intercept()), concat(intercept_stddev)});
     const Vector mean = posterior.mean();
     const Vector stddev = posterior.stddev();
-    for (Index j = 0; j < mean.size(); ++j)
-      add_weight(plan_.design->names[at(j)], mean(j), stddev(j));
+    for (Index j = 0; j < mean.size(); ++j) {
+      const std::string& name = plan_.design->names[at(j)];
+      add_to_json(json, &name, mean(j), stddev(j));
+      const bool is_absorbed = name == "1" && mean(j) == 0 && has_intercept;
+      weights_.push_back(
+          {is_absorbed ? "1 (in the intercept)" : name, concat(mean(j)), concat(stddev(j))});
+    }
   }
 
-  void add_intercept(double mean, double stddev) {
-    json["intercept"] = json_number(mean);
-    json["intercept_deviation"] = json_number(stddev);
-    if (request_.intercept != "none")
-      weights_.push_back({"(intercept)", concat(mean), concat(stddev)});
-  }
-
-  void add_weight(const std::string& name, double mean, double stddev) {
-    json["names"].push_back(name);
-    json["weights"].push_back(json_number(mean));
-    json["deviations"].push_back(json_number(stddev));
-    const bool is_absorbed = name == "1" && mean == 0 && request_.intercept != "none";
-    weights_.push_back({is_absorbed ? "1 (in the intercept)" : name, concat(mean), concat(stddev)});
+  /// A weight with no name is the intercept.
+  static void add_to_json(Json& out, const std::string* name, double mean, double stddev) {
+    if (name == nullptr)
+      return out.update(
+          {{"intercept", json_number(mean)}, {"intercept_deviation", json_number(stddev)}});
+    out["names"].push_back(*name);
+    out["weights"].push_back(json_number(mean));
+    out["deviations"].push_back(json_number(stddev));
   }
 
   const Plan& plan_;
   const Dataset& data_;
   const Request& request_;
   const Checks& checks_;
-  std::vector<Strings> weights_{{"column", "weight", "deviation"}};
+  std::vector<Strings> weights_{{"column", "weight", "std. error"}};
 };
 
 }  // namespace command

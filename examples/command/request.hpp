@@ -47,6 +47,8 @@ struct Request {
   bool json = false;
   std::optional<std::string> save;
   std::optional<std::string> plot;
+  std::optional<std::string> difference;
+  bool with_levels = false;
 
   std::string model;
   std::optional<bool> exact;
@@ -54,6 +56,8 @@ struct Request {
   bool with_inputs = false;
   bool with_median = false;
   bool with_band = false;
+  bool subtracts = false;  ///< --difference
+  std::vector<std::string> without;
   std::vector<std::string> keep;
 
   std::optional<std::size_t> folds;

@@ -9,29 +9,48 @@
 
 namespace command {
 
-/// Adds the rows that have a target. `x` has all the model's inputs.
+/// Adds the rows that have a target, unless that is a class which the fit never saw. `x` has all
+/// the model's inputs.
 inline void add_to_score(ev::HeldOutScore& score, const AnyModel& model, const Block& block,
-                         const Matrix& x, RowShape shape, std::optional<bool> exact) {
+                         const Matrix& x, RowShape shape, Console& console,
+                         std::optional<bool> exact = {}) {
+  const AdditiveModel* classifier = classifier_in(model);
+  const std::vector<double> classes =
+      classifier ? classifier->class_values() : std::vector<double>{};
   Block kept{{}, {}, block.width};
-  std::vector<Index> places;
+  Matrix kept_x(x.rows(), x.cols());
   for (std::size_t i = 0; i < block.rows(); ++i) {
-    const double* row = block.row(i);
-    if (std::isnan(row[shape.inputs]) || (shape.weight() && row[*shape.weight()] == 0)) continue;
+    const double t = block.row(i)[shape.inputs];
+    if (std::isnan(t) || (shape.weight() && block.row(i)[*shape.weight()] == 0)) continue;
+    const auto place = at(std::find(classes.begin(), classes.end(), t) - classes.begin());
+    if (classifier && place == classes.size()) {
+      console.warn(concat("line ", block.lines[i],
+                          " has a class that the fit never saw, and is not scored"));
+      continue;
+    }
+    kept_x.row(static_cast<Index>(kept.rows())) = x.row(static_cast<Index>(i));
     kept.append(block, i);
-    places.push_back(static_cast<Index>(i));
+    if (classifier)
+      kept.values[kept.values.size() - kept.width + shape.inputs] = static_cast<double>(place);
   }
-  if (places.empty()) return;
+  if (kept.rows() == 0) return;
   const Rows rows(kept, shape);
-  with_prediction(model, x(places, Eigen::indexing::all), rows, shape, exact,
-                  [&](const auto& prediction) { score.add(prediction, rows.targets()); });
+  kept_x.conservativeResize(rows.size(), x.cols());
+  if (classifier) return score.add_classes(classifier->probabilities(kept_x), rows.targets());
+  with_prediction(
+      model, kept_x, rows, shape,
+      [&](const auto& prediction) { score.add(prediction, rows.targets()); }, exact);
 }
 
-inline void print_score(const ev::HeldOutScore& score, std::size_t dropped,
-                        const std::string& target, const Request& request, Console& console) {
+inline void print_score(const ev::HeldOutScore& score, const Table& table, std::size_t target,
+                        const Request& request, Console& console) {
   if (score.rows() == 0) fail("no row has a target to score");
+  const std::size_t unscored = table.rows_read() - static_cast<std::size_t>(score.rows());
+  if (unscored > 0 && !request.last)
+    console.note("left out " + count_of(unscored, "row") + " with no target to score");
   Report report;
-  report.add_rows(static_cast<std::size_t>(score.rows()), dropped);
-  report.add("target", "target", target);
+  report.add_rows(static_cast<std::size_t>(score.rows()), table.rows_dropped());
+  report.add("target", "target", table.selected(target).name);
   report.add("RMSE", "rmse", score.rmse());
   report.add("log density", "log_density", score.log_density(), " a row");
   if (const auto coverage = score.coverage()) {

@@ -72,12 +72,12 @@ void run_validate(const Request& request) {
     if (StopRequest::is_made()) throw Interrupted("stopped by Ctrl-C");
     data.keep_only([&](std::size_t row) { return folds.scores(fold, row); });
     data.pass(concat("scoring fold ", fold + 1), [&](const Rows& rows) {
-      add_to_score(score, model, rows.block(), rows.inputs(), data.shape(), {});
+      add_to_score(score, model, rows.block(), rows.inputs(), data.shape(), console);
     });
   }
   console.note(
       concat("scored on ", count_of(folds.count(), "fold"), ", each by a fit that did not see it"));
-  print_score(score, data.rows_dropped(), data.target(), request, console);
+  print_score(score, data.table(), data.shape().inputs, request, console);
 }
 
 }  // namespace command

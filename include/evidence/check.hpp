@@ -17,8 +17,8 @@ namespace evidence {
 /// How well each row is predicted from all the others.
 struct LeaveOneOutError {
   double rmse;
-  double r_squared;
-  Index rows;  ///< that were checked
+  double r_squared;  ///< NaN for classes and counts
+  Index rows;        ///< that were checked
 };
 
 struct FitCheck {
@@ -135,17 +135,22 @@ Complexity complexity_of(const RelevanceModel<Scalar>& model) {
 template <class Scalar>
 Complexity complexity_of(const AdditiveModel<Scalar>& model) {
   Complexity found;
-  Index largest_factor = 0;
-  for (const FittedTerm<Scalar>& term : model.terms()) {
-    found.columns += term.columns;
-    found.tuned += count_of(term.parts);
-    const std::vector<TermKind> kinds = term.term.kinds();
-    if (kinds.back() == TermKind::factor) largest_factor = std::max(largest_factor, term.columns);
-    if (kinds.back() == TermKind::surface) found.tuned += count_of(term.term.inputs());
+  const bool has_classes = model.family() == Family::categorical;
+  for (Index k = 0; k < (has_classes ? count_of(model.classes()) : 1); ++k) {
+    Index columns = 1;
+    Index largest_factor = 0;
+    for (const FittedTerm<Scalar>& term : (has_classes ? model.of_class(k) : model).terms()) {
+      columns += term.columns;
+      found.tuned += count_of(term.parts);
+      if (has_levels(term.term)) largest_factor = std::max(largest_factor, term.columns);
+      if (term.term.kinds().back() == TermKind::surface)
+        found.tuned += count_of(term.term.inputs());
+    }
+    found.columns = std::max(found.columns, columns - largest_factor);
   }
-  found.columns -= largest_factor;
+  found.is_least_squares = model.family() == Family::gaussian;
   // Learnt noise has weighed each row by its own residual, which leaving the row out does not undo.
-  found.has_plain_error = model.noise() == Noise::even;
+  found.has_plain_error = model.noise() == Noise::even && !has_classes;
   return found;
 }
 
@@ -192,7 +197,8 @@ FitCheck check_fit(const Fitted& model, CheckedRows rows) {
     // Each setting that is tuned lowers the error by about one part in the number of rows.
     if (complexity.has_plain_error && complexity.tuned <= std::max<Index>(3, rows.fitted / 20)) {
       const double rmse = checked.rms_error();
-      check.error = {rmse, 1 - rmse * rmse / rows.variance(), rows.rows()};
+      const double unexplained = complexity.is_least_squares ? rmse * rmse / rows.variance() : NAN;
+      check.error = {rmse, 1 - unexplained, rows.rows()};
     }
     if (rows.stride == 1) return;
     check.notes.push_back(text_of("the residual checks",

@@ -36,21 +36,23 @@ template <class Scalar>
 std::vector<ColumnEncoder> encoders_of(const AdditiveModel<Scalar>& model) {
   const auto& state = detail::Access::state(model);
   std::vector<Term> terms;
-  for (const auto& fitted : model.terms()) terms.push_back(fitted.term);
+  std::vector<Encoding> encodings(state.inputs.size(), Encoding{true});
   for (const auto& fitted : model.noise_terms()) terms.push_back(fitted.term);
-  const std::vector<Use> uses = uses_in(terms, detail::count_of(state.inputs));
-  std::vector<Encoding> encodings(uses.size(), Encoding{true});
-  for (const auto& term : state.mean.layout.terms) {
-    for (Index k = 0; k < detail::count_of(term->factors); ++k) {
-      auto& levels = detail::item(encodings, detail::item(term->factors, k)).fitted_levels;
-      for (Index cell = 0; cell < term->cells.cols(); ++cell) {
-        const auto level = static_cast<double>(term->cells(k, cell));
-        if (!std::isnan(level)) levels.push_back(level);
+  for (std::size_t c = 0; c < std::max<std::size_t>(state.classes.size(), 1); ++c) {
+    for (const auto& term : (state.classes.empty() ? state : state.classes[c]).mean.layout.terms) {
+      terms.emplace_back(detail::Access{}, term->asked);
+      for (Index k = 0; k < detail::count_of(term->factors); ++k) {
+        auto& levels = detail::item(encodings, detail::item(term->factors, k)).fitted_levels;
+        for (Index cell = 0; cell < term->cells.cols(); ++cell) {
+          const auto level = static_cast<double>(term->cells(k, cell));
+          if (std::isfinite(level)) levels.push_back(level);
+        }
+        if (!std::is_sorted(levels.begin(), levels.end())) std::sort(levels.begin(), levels.end());
+        levels.erase(std::unique(levels.begin(), levels.end()), levels.end());
       }
-      std::sort(levels.begin(), levels.end());
-      levels.erase(std::unique(levels.begin(), levels.end()), levels.end());
     }
   }
+  const std::vector<Use> uses = uses_in(terms, detail::count_of(state.inputs));
   std::vector<ColumnEncoder> encoders;
   for (std::size_t j = 0; j < uses.size(); ++j) {
     const Input& input = state.inputs[j];

@@ -5,6 +5,7 @@
 #include <evidence/additive/model.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <iomanip>
 #include <ostream>
 #include <string>
@@ -45,7 +46,7 @@ TextRows term_rows(const char* heading, const std::vector<FittedTerm<Scalar>>& t
     const bool is_line = term.term.kinds() == std::vector{TermKind::smooth} &&
                          term.parts.size() == 2 && term.parts[1].gamma == 0;
     rows.push_back({term.label, detail::text_of(term.columns), rounded(term.gamma),
-                    term.nats ? detail::text_of(term.deviation) : "",
+                    std::isfinite(term.deviation) ? detail::text_of(term.deviation) : "",
                     term.nats ? rounded(*term.nats) : "",
                     term.gamma == 0 ? "vanished"
                     : is_line       ? "a line"
@@ -53,6 +54,92 @@ TextRows term_rows(const char* heading, const std::vector<FittedTerm<Scalar>>& t
   }
   return rows;
 }
+
+/// Whether `AdditiveModel::levels` takes it: a factor, perhaps with slopes.
+inline bool has_levels(const Term& term) {
+  bool has_factor = false;
+  for (const TermKind kind : term.kinds()) {
+    if (kind != TermKind::factor && kind != TermKind::slopes && kind != TermKind::linear)
+      return false;
+    has_factor = has_factor || kind == TermKind::factor;
+  }
+  return has_factor;
+}
+
+/// The heading of a table of estimates, whose rows come from `estimate_row`.
+inline std::vector<std::string> estimate_heading(std::string subject, std::string estimate,
+                                                 double level) {
+  return {std::move(subject), std::move(estimate), "std. error",
+          detail::text_of(100 * level, "% from"), "to"};
+}
+
+template <class Estimate>
+std::vector<std::string> estimate_row(std::string name, const Estimate& estimate) {
+  using detail::text_of;
+  return {std::move(name), text_of(estimate.mean), text_of(estimate.stddev),
+          text_of(estimate.lower), text_of(estimate.upper)};
+}
+
+/// What a report shows beside its figures.
+struct TableChoice {
+  double level = detail::usual_level;
+  /// A factor with more effects than this has them left out.
+  Index most_levels = 0;
+  /// For the last weights, in place of their own: those of a basis have only numbers.
+  std::vector<std::string> weight_names = {};
+};
+
+/// The terms, the weights, the variance components with their correlations, the levels' effects,
+/// and the terms of uneven noise. A categorical model has these for each of its classes.
+template <class Scalar>
+std::vector<TextRows> report_tables(const AdditiveModel<Scalar>& model,
+                                    const TableChoice& choice = {}) {
+  using detail::text_of;
+  const std::vector<FittedTerm<Scalar>> terms = model.terms();
+  const auto weights = model.weights(choice.level);
+  std::vector<TextRows> tables{term_rows("term", terms),
+                               {estimate_heading("column", "weight", choice.level)}};
+  for (std::size_t j = 0; j < weights.size(); ++j) {
+    const std::size_t named = j + choice.weight_names.size() - weights.size();
+    const bool is_named = j > 0 && named < choice.weight_names.size();
+    tables.back().push_back(
+        estimate_row(is_named ? choice.weight_names[named] : weights[j].name, weights[j]));
+  }
+  const auto components = model.variance_components(choice.level);
+  const std::string from = text_of(100 * choice.level, "% from");
+  tables.push_back({{"variance component", "deviation", from, "to"}});
+  for (const auto& part : components) {
+    if (components.size() == 1 && part.term == "noise") break;  // The figures have that.
+    tables.back().push_back({part.term + (part.part.empty() ? "" : " " + part.part),
+                             text_of(part.deviation), text_of(part.lower), text_of(part.upper)});
+  }
+  tables.push_back({{"correlation", "", from, "to"}});
+  for (const auto& pair : model.correlations(choice.level)) {
+    tables.back().push_back({pair.term + " " + pair.first + ", " + pair.second, text_of(pair.value),
+                             text_of(pair.lower), text_of(pair.upper)});
+  }
+  for (std::size_t k = 0; k < terms.size(); ++k) {
+    if (!has_levels(terms[k].term) || terms[k].gamma == 0 || terms[k].columns > choice.most_levels)
+      continue;
+    tables.push_back({estimate_heading(terms[k].label, "effect", choice.level)});
+    for (const auto& effect : model.levels(static_cast<Index>(k), choice.level)) {
+      tables.back().push_back(
+          estimate_row(effect.level + (effect.part == "offset" ? "" : " " + effect.part), effect));
+    }
+  }
+  tables.push_back(term_rows("ln(noise scale)", model.noise_terms()));
+  TextRows& noise = tables.back();
+  noise.erase(std::remove_if(noise.begin(), noise.end(),
+                             [](const auto& row) { return row.back() == "vanished"; }),
+              noise.end());
+  tables.erase(std::remove_if(tables.begin(), tables.end(),
+                              [](const TextRows& rows) { return rows.size() < 2; }),
+               tables.end());
+  return tables;
+}
+
+EVIDENCE_ENTRY_POINT(std::vector<TextRows> report_tables(const AdditiveModel<double>&,
+                                                         const TableChoice&));
 
 /// What follows a log evidence of this kind.
 inline const char* evidence_remark(EvidenceKind kind) {

@@ -206,6 +206,8 @@ class ColumnEncoder {
   bool match_fitted(double& value) const {
     const std::vector<double>& fitted = encoding_.fitted_levels;
     if (fitted.empty()) return value >= 0 && value < static_cast<double>(input_.levels.size());
+    const bool is_place = value >= 0 && value < static_cast<double>(fitted.size());
+    if (is_place && fitted[static_cast<std::size_t>(value)] == value) return true;
     if (std::binary_search(fitted.begin(), fitted.end(), value)) return true;
     if (value == std::floor(value) || input_.kind == InputKind::date) return false;
     const double rounding = std::abs(value) * std::numeric_limits<float>::epsilon();

@@ -13,23 +13,9 @@
 
 namespace evidence::detail {
 
-/// A line for each term, then the weights that are reported, then the terms of uneven noise.
 template <class Scalar>
 void print_terms(std::ostream& out, const AdditiveModel<Scalar>& model) {
-  const std::vector<FittedTerm<Scalar>> terms = model.terms();
-  if (!terms.empty()) print_table(out, term_rows("term", terms));
-  TextRows weights{{"column", "weight", "deviation"},
-                   {"(intercept)", text_of(model.intercept()), text_of(model.intercept_stddev())}};
-  for (const FittedTerm<Scalar>& term : terms) {
-    for (const TermWeight<Scalar>& weight : term.weights)
-      weights.push_back({weight.name, text_of(weight.mean), text_of(weight.stddev)});
-  }
-  print_table(out, weights);
-  std::vector<FittedTerm<Scalar>> noise = model.noise_terms();
-  noise.erase(
-      std::remove_if(noise.begin(), noise.end(), [](const auto& term) { return term.gamma == 0; }),
-      noise.end());
-  if (!noise.empty()) print_table(out, term_rows("ln(noise scale)", noise));
+  for (const TextRows& rows : report_tables(model)) print_table(out, rows);
 }
 
 template <class Scalar>
