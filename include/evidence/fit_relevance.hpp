@@ -32,31 +32,18 @@ detail::IfData<Targets, RelevanceModel<detail::DataScalar<Inputs>>> fit_ard(
   return evidence::fit_ard(detail::OwnColumns{}, x, t, first, extras...);
 }
 
-/// From the statistics of this basis's values, as gathered from a stream or from shards.
-template <class Basis, class Scalar, class First = RelevanceOptions, class... Extras>
-RelevanceModel<Scalar> fit_ard(const Basis& basis, const SufficientStatistics<Scalar>& statistics,
-                               const First& first = {}, const Extras&... extras) {
-  return detail::fit_ard_model<Scalar>(
-      basis, statistics, detail::request_without_rows<Scalar, RelevanceOptions>(first, extras...));
-}
-
-template <class Scalar, class First = RelevanceOptions, class... Extras>
-RelevanceModel<Scalar> fit_ard(const SufficientStatistics<Scalar>& statistics,
-                               const First& first = {}, const Extras&... extras) {
-  return evidence::fit_ard(LinearBasis<Scalar>(statistics.columns()), statistics, first, extras...);
-}
-
-template <class Basis, class Scalar, class First = RelevanceOptions, class... Extras>
-RelevanceModel<Scalar> fit_ard(const Basis& basis, const RowSource<Scalar>& rows,
-                               const First& first = {}, const Extras&... extras) {
-  return detail::fit_ard_model(
-      rows.through({}, basis),
-      detail::request_without_rows<Scalar, RelevanceOptions>(first, extras...));
-}
-
-template <class Scalar, class First = RelevanceOptions, class... Extras>
-RelevanceModel<Scalar> fit_ard(const RowSource<Scalar>& rows, const First& first = {},
+/// From a `RowSource`, or from the `SufficientStatistics` of this basis's values.
+template <class Basis, class Rows, class Scalar = detail::RowsScalar<Rows>,
+          class First = RelevanceOptions, class... Extras>
+RelevanceModel<Scalar> fit_ard(const Basis& basis, const Rows& rows, const First& first = {},
                                const Extras&... extras) {
+  return detail::fit_ard_model(
+      {basis, rows}, detail::request_without_rows<Scalar, RelevanceOptions>(first, extras...));
+}
+
+template <class Rows, class Scalar = detail::RowsScalar<Rows>, class First = RelevanceOptions,
+          class... Extras>
+RelevanceModel<Scalar> fit_ard(const Rows& rows, const First& first = {}, const Extras&... extras) {
   return evidence::fit_ard(detail::OwnColumns{}, rows, first, extras...);
 }
 
@@ -76,35 +63,19 @@ detail::IfData<Targets, RelevanceModel<detail::DataScalar<Inputs>>> fit_groups(
   return evidence::fit_groups(detail::OwnColumns{}, x, t, groups, first, extras...);
 }
 
-template <class Basis, class Scalar, class First = RelevanceOptions, class... Extras>
-RelevanceModel<Scalar> fit_groups(const Basis& basis,
-                                  const SufficientStatistics<Scalar>& statistics,
-                                  const std::vector<Group>& groups, const First& first = {},
-                                  const Extras&... extras) {
-  return detail::fit_groups_model<Scalar>(
-      basis, statistics, groups,
-      detail::request_without_rows<Scalar, RelevanceOptions>(first, extras...));
-}
-
-template <class Scalar, class First = RelevanceOptions, class... Extras>
-RelevanceModel<Scalar> fit_groups(const SufficientStatistics<Scalar>& statistics,
-                                  const std::vector<Group>& groups, const First& first = {},
-                                  const Extras&... extras) {
-  return evidence::fit_groups(LinearBasis<Scalar>(statistics.columns()), statistics, groups, first,
-                              extras...);
-}
-
-template <class Basis, class Scalar, class First = RelevanceOptions, class... Extras>
-RelevanceModel<Scalar> fit_groups(const Basis& basis, const RowSource<Scalar>& rows,
+template <class Basis, class Rows, class Scalar = detail::RowsScalar<Rows>,
+          class First = RelevanceOptions, class... Extras>
+RelevanceModel<Scalar> fit_groups(const Basis& basis, const Rows& rows,
                                   const std::vector<Group>& groups, const First& first = {},
                                   const Extras&... extras) {
   return detail::fit_groups_model(
-      rows.through({}, basis), groups,
+      {basis, rows}, groups,
       detail::request_without_rows<Scalar, RelevanceOptions>(first, extras...));
 }
 
-template <class Scalar, class First = RelevanceOptions, class... Extras>
-RelevanceModel<Scalar> fit_groups(const RowSource<Scalar>& rows, const std::vector<Group>& groups,
+template <class Rows, class Scalar = detail::RowsScalar<Rows>, class First = RelevanceOptions,
+          class... Extras>
+RelevanceModel<Scalar> fit_groups(const Rows& rows, const std::vector<Group>& groups,
                                   const First& first = {}, const Extras&... extras) {
   return evidence::fit_groups(detail::OwnColumns{}, rows, groups, first, extras...);
 }

@@ -3,7 +3,7 @@
 // The fits behind `fit_ard`, `fit_groups` and `fit_rvm`. They are templates on the scalar alone, so
 // they can be compiled once, or called from another language.
 
-#include <evidence/fit/detail/request.hpp>
+#include <evidence/fit/row_source.hpp>
 #include <evidence/relevance/detail/ard.hpp>
 #include <evidence/relevance/detail/copied_rows.hpp>
 #include <evidence/relevance/detail/groups.hpp>
@@ -12,6 +12,7 @@
 #include <evidence/statistics/detail/outsized_rows.hpp>
 #include <evidence/statistics/sufficient_statistics.hpp>
 
+#include <optional>
 #include <type_traits>
 #include <utility>
 #include <variant>
@@ -22,95 +23,84 @@ namespace evidence::detail {
 template <class Scalar>
 using RelevanceRequest = Request<Scalar, RelevanceOptions>;
 
+/// Rows as a basis sees them: a source, or the statistics of rows that are gone.
 template <class Scalar>
-Columns<Work<Scalar>> columns_from(const RowSource<Scalar>& rows,
-                                   const RelevanceRequest<Scalar>& request) {
-  const RelevanceOptions& options = request.options;
-  check(options);
-  return columns_from<Work<Scalar>>(
-      summarise(rows, {1, Solver::careful, options.threads, options.memory_limit}), options,
-      request.prior_mean, epsilon<Scalar>);
-}
+class RelevanceRows {
+  using Real = Work<Scalar>;
 
-template <class Scalar>
-Columns<Work<Scalar>> columns_from(const AnyBasis<Scalar>& basis,
-                                   const SufficientStatistics<Scalar>& statistics,
-                                   const RelevanceRequest<Scalar>& request) {
-  check(request.options);
-  require_size("the basis", basis.size(), statistics.columns(), "functions");
-  return columns_from<Work<Scalar>>(Access::state(statistics), request.options, request.prior_mean,
-                                    epsilon<Scalar>);
-}
+ public:
+  RelevanceRows(RowSource<Scalar> rows) : basis_(rows.basis()), source_(std::move(rows)) {}
 
-template <class Scalar>
-RelevanceState<Scalar> ard_state(const AnyBasis<Scalar>& basis,
-                                 const Columns<Work<Scalar>>& columns,
-                                 const RelevanceOptions& options) {
-  RelevanceState<Scalar> state{basis, ArdFit<Work<Scalar>>(columns, options).run()};
-  add_doubt(state.fit, columns);
-  return state;
-}
+  template <class Basis>
+  RelevanceRows(const Basis& basis, const evidence::RowSource<Scalar>& rows)
+      : RelevanceRows(rows.through({}, basis)) {}
 
-/// The model, marked as inaccurate if it is exact only because outsized rows hide the others'
-/// noise.
-template <class Scalar>
-RelevanceModel<Scalar> checked_model(RelevanceState<Scalar> state, const RowSource<Scalar>& rows,
-                                     const RelevanceOptions& options) {
-  if (state.fit.termination == Termination::no_noise) {
-    const FrameOptions frame({options.intercept, options.standardize});
-    const auto data =
-        Decomposer<Work<Scalar>>(
-            summarise(rows, {1, Solver::careful, options.threads, options.memory_limit}), frame,
-            epsilon<Scalar>)
-            .run(false);
-    if (outsized_rows_hide_data(rows, data.value(), frame)) state.fit.estimated_error = 1;
+  template <class Basis>
+  RelevanceRows(const Basis& basis, const SufficientStatistics<Scalar>& statistics)
+      : basis_(basis_for<Scalar>(basis, 1, statistics.columns())),
+        statistics_(&Access::state(statistics)) {
+    require_size("the basis", basis_.size(), statistics.columns(), "functions");
   }
-  return Access::make<RelevanceModel<Scalar>>(std::move(state));
-}
+
+  const AnyBasis<Scalar>& basis() const { return basis_; }
+
+  Columns<Real> columns(const RelevanceRequest<Scalar>& request) const {
+    check(request.options);
+    return columns_from<Real>(summary(request.options), request.options, request.prior_mean,
+                              epsilon<Scalar>);
+  }
+
+  /// Marked as inaccurate if it is exact only because outsized rows hide the others' noise.
+  RelevanceModel<Scalar> model(RelevanceState<Scalar> state,
+                               const RelevanceOptions& options) const {
+    if (state.fit.termination == Termination::no_noise && hides_noise(options))
+      state.fit.estimated_error = 1;
+    return Access::make<RelevanceModel<Scalar>>(std::move(state));
+  }
+
+ private:
+  Summary<Real> summary(const RelevanceOptions& options) const {
+    if (!source_) return *statistics_;
+    return summarise(*source_, {1, Solver::careful, options.threads, options.memory_limit});
+  }
+
+  bool hides_noise(const RelevanceOptions& options) const {
+    if (!source_) return statistics_->may_hide_noise(epsilon<Scalar>);
+    const FrameOptions frame({options.intercept, options.standardize});
+    const auto data = Decomposer<Real>(summary(options), frame, epsilon<Scalar>).run(false);
+    return outsized_rows_hide_data(*source_, data.value(), frame);
+  }
+
+  AnyBasis<Scalar> basis_;
+  std::optional<RowSource<Scalar>> source_;
+  const Summary<Real>* statistics_ = nullptr;
+};
 
 template <class Scalar>
-RelevanceModel<Scalar> checked_model(RelevanceState<Scalar> state,
-                                     const SufficientStatistics<Scalar>& statistics) {
-  if (state.fit.termination == Termination::no_noise &&
-      Access::state(statistics).may_hide_noise(epsilon<Scalar>))
-    state.fit.estimated_error = 1;
-  return Access::make<RelevanceModel<Scalar>>(std::move(state));
-}
+Scalar scalar_of_rows(const evidence::RowSource<Scalar>&);
+template <class Scalar>
+Scalar scalar_of_rows(const SufficientStatistics<Scalar>&);
+
+/// The scalar of either kind of rows. No other type has one.
+template <class Given>
+using RowsScalar = decltype(detail::scalar_of_rows(std::declval<const Given&>()));
 
 template <class Scalar>
-RelevanceModel<Scalar> fit_ard_model(const RowSource<Scalar>& rows,
+RelevanceModel<Scalar> fit_ard_model(const std::common_type_t<RelevanceRows<Scalar>>& rows,
                                      const RelevanceRequest<Scalar>& request) {
-  return checked_model(ard_state(rows.basis(), columns_from(rows, request), request.options), rows,
-                       request.options);
+  const Columns<Work<Scalar>> columns = rows.columns(request);
+  RelevanceState<Scalar> state{rows.basis(), ArdFit<Work<Scalar>>(columns, request.options).run()};
+  add_doubt(state.fit, columns);
+  return rows.model(std::move(state), request.options);
 }
 
 template <class Scalar>
-RelevanceModel<Scalar> fit_ard_model(const AnyBasis<Scalar>& basis,
-                                     const SufficientStatistics<Scalar>& statistics,
-                                     const RelevanceRequest<Scalar>& request) {
-  return checked_model(ard_state(basis, columns_from(basis, statistics, request), request.options),
-                       statistics);
-}
-
-template <class Scalar>
-RelevanceModel<Scalar> fit_groups_model(const RowSource<Scalar>& rows,
+RelevanceModel<Scalar> fit_groups_model(const std::common_type_t<RelevanceRows<Scalar>>& rows,
                                         const std::vector<Group>& groups,
                                         const RelevanceRequest<Scalar>& request) {
   const std::vector<Group> complete = complete_groups(groups, rows.basis().size());
-  return checked_model(
-      group_state(rows.basis(), columns_from(rows, request), complete, request.options), rows,
-      request.options);
-}
-
-template <class Scalar>
-RelevanceModel<Scalar> fit_groups_model(const AnyBasis<Scalar>& basis,
-                                        const SufficientStatistics<Scalar>& statistics,
-                                        const std::vector<Group>& groups,
-                                        const RelevanceRequest<Scalar>& request) {
-  const std::vector<Group> complete = complete_groups(groups, basis.size());
-  return checked_model(
-      group_state(basis, columns_from(basis, statistics, request), complete, request.options),
-      statistics);
+  return rows.model(group_state(rows.basis(), rows.columns(request), complete, request.options),
+                    request.options);
 }
 
 /// Any kernel. The Gaussian ones keep their type, since the model reports their width.
@@ -153,16 +143,9 @@ RelevanceModel<Scalar> fit_rvm_model(const AnyKernel<Scalar>& kernel, const View
   return Access::make<RelevanceModel<Scalar>>(std::move(state));
 }
 
-EVIDENCE_ENTRY_POINT(RelevanceModel<double> fit_ard_model(const RowSource<double>&,
+EVIDENCE_ENTRY_POINT(RelevanceModel<double> fit_ard_model(const RelevanceRows<double>&,
                                                           const RelevanceRequest<double>&));
-EVIDENCE_ENTRY_POINT(RelevanceModel<double> fit_ard_model(const AnyBasis<double>&,
-                                                          const SufficientStatistics<double>&,
-                                                          const RelevanceRequest<double>&));
-EVIDENCE_ENTRY_POINT(RelevanceModel<double> fit_groups_model(const RowSource<double>&,
-                                                             const std::vector<Group>&,
-                                                             const RelevanceRequest<double>&));
-EVIDENCE_ENTRY_POINT(RelevanceModel<double> fit_groups_model(const AnyBasis<double>&,
-                                                             const SufficientStatistics<double>&,
+EVIDENCE_ENTRY_POINT(RelevanceModel<double> fit_groups_model(const RelevanceRows<double>&,
                                                              const std::vector<Group>&,
                                                              const RelevanceRequest<double>&));
 EVIDENCE_ENTRY_POINT(RelevanceModel<double> fit_rvm_model(const AnyKernel<double>&,
