@@ -6,15 +6,12 @@
 
 #include <evidence/fit_additive.hpp>
 
-#include <sys/resource.h>
-
 #include <array>
 #include <cmath>
 #include <cstdio>
 #include <fstream>
 #include <random>
 #include <set>
-#include <sstream>
 #include <string>
 #include <vector>
 
@@ -28,39 +25,16 @@ using measure::FourSmooths;
 using measure::Problem;
 using measure::text_of;
 
-using Pair = std::array<double, 2>;
-
-/// The numbers that the script prints, or NaN without R or the package.
-Pair ask_r(const std::string& task, const Problem& problem) {
-  std::istringstream answer(measure::ask_about(
-      problem, "\"${RSCRIPT:-Rscript}\" '" EVIDENCE_BENCHMARKS_DIR "/additive_peer.R' " + task));
-  Pair numbers{NAN, NAN};
-  for (double& number : numbers) {
-    if (double value = 0; answer >> value) number = value;
-  }
-  return numbers;
-}
-
-std::vector<ev::Term> smooths(Index size) {
-  return {ev::smooth(0, size), ev::smooth(1, size), ev::smooth(2, size), ev::smooth(3, size)};
-}
+using measure::ask_r;
+using measure::Pair;
+using measure::peak_megabytes;
+using measure::print_scores;
 
 /// The root mean square error, and the share within the 95% interval.
 Pair score(const VectorXd& errors, const VectorXd& variances) {
   const auto inside = (errors.array().square() <= 3.841458820694124 * variances.array()).count();
   const auto rows = static_cast<double>(errors.size());
   return {errors.norm() / std::sqrt(rows), static_cast<double>(inside) / rows};
-}
-
-void print_scores(const char* title, Pair ours, Pair theirs, const char* target) {
-  std::printf("\n| %s | RMSE | 95%% intervals cover |\n|---|---|---|\n", title);
-  std::printf("| evidence | %.3f | %.1f%% |\n", ours[0], 100 * ours[1]);
-  if (std::isnan(theirs[0])) {
-    std::printf("| mgcv | skipped | |\n");
-  } else {
-    std::printf("| mgcv | %.3f | %.1f%% |\n", theirs[0], 100 * theirs[1]);
-  }
-  std::printf("| target | %s |\n", target);
 }
 
 void accuracy() {
@@ -70,7 +44,8 @@ void accuracy() {
   Pair mean{};
   for (Index first = 0; first < sets * rows; first += rows) {
     const MatrixXd x = data.x.middleRows(first, rows);
-    const auto fitted = ev::fit_additive(smooths(0), x, data.t.segment(first, rows)).predict(x);
+    const auto fitted =
+        ev::fit_additive(measure::four_smooths(0), x, data.t.segment(first, rows)).predict(x);
     const Pair one =
         score(fitted.mean() - data.truth.segment(first, rows), fitted.latent_variance());
     mean = {mean[0] + one[0] / sets, mean[1] + one[1] / sets};
@@ -111,19 +86,13 @@ double fit_seconds(const std::vector<ev::Term>& terms, const MatrixXd& x, const 
   return measure::best_times({[&] { ev::fit_additive(terms, x, t); }})[0];
 }
 
-double peak_megabytes() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return static_cast<double>(usage.ru_maxrss) / 1024;
-}
-
 /// This runs first, so that nothing earlier has raised the peak of memory.
 void growth() {
   std::printf("\n| four smooths of size 20 | ns a row | MB beyond the input |\n|---|---|---|\n");
   for (const Index rows : {1'000'000, 10'000'000}) {
     const FourSmooths data(rows);
     const double before = peak_megabytes();
-    const double time = fit_seconds(smooths(20), data.x, data.t);
+    const double time = fit_seconds(measure::four_smooths(20), data.x, data.t);
     std::printf("| %td rows | %.0f | %.0f |\n", rows, 1e9 * time / static_cast<double>(rows),
                 peak_megabytes() - before);
   }
@@ -133,7 +102,7 @@ void smooth_times() {
   measure::heading("four smooths of size 20");
   for (const Index rows : {400, 1'000'000}) {
     const FourSmooths data(rows);
-    measure::row(text_of(rows, " rows"), fit_seconds(smooths(20), data.x, data.t),
+    measure::row(text_of(rows, " rows"), fit_seconds(measure::four_smooths(20), data.x, data.t),
                  "bam(discrete = TRUE)", ask_r("bam", {data.x, data.t})[0], rows == 400 ? 10 : 40);
   }
 }

@@ -1,4 +1,4 @@
-# The peers of additive.cpp: Rscript additive_peer.R TASK FILE ROWS COLUMNS prints one line of numbers.
+# The peers of additive.cpp and families.cpp: Rscript additive_peer.R TASK FILE ROWS COLUMNS prints one line of numbers.
 # FILE holds raw doubles: X by rows, and then the target.
 
 arguments <- commandArgs(trailingOnly = TRUE)
@@ -19,15 +19,31 @@ least_seconds <- function(runs, work) {
 # The root mean square error, and the share within the 95% interval.
 score <- function(error, variance) c(sqrt(mean(error^2)), mean(error^2 <= qnorm(0.975)^2 * variance))
 
+# Sets of 400 rows, whose V5 is the truth. The band is that of the link.
+accuracy <- function(family) {
+  rowMeans(sapply(split(data, (seq_len(rows) - 1) %/% 400), function(set) {
+    fit <- mgcv::gam(y ~ s(V1) + s(V2) + s(V3) + s(V4), family, set, method = "REML")
+    link <- predict(fit, se.fit = TRUE)
+    c(score(fitted(fit) - set$V5, 0)[1], score(link$fit - family$linkfun(set$V5), link$se.fit^2)[2])
+  }))
+}
+
+# With one thread or all, whichever is quicker.
+bam <- function(family) {
+  formula <- reformulate(sprintf("s(V%d, bs = 'cr', k = 20)", 1:4), "y")
+  loadNamespace("mgcv")
+  min(sapply(unique(c(1, parallel::detectCores())), function(threads) {
+    least_seconds(if (rows > 1e5) 1 else 10,
+                  function() mgcv::bam(formula, family, data, discrete = TRUE, nthreads = threads))
+  }))
+}
+
 tasks <- list(
-  # Sets of 400 rows. V5 is the truth.
-  accuracy = function() {
-    rowMeans(sapply(split(data, (seq_len(rows) - 1) %/% 400), function(set) {
-      fit <- mgcv::gam(y ~ s(V1) + s(V2) + s(V3) + s(V4), data = set, method = "REML")
-      fitted <- predict(fit, se.fit = TRUE)
-      score(fitted$fit - set$V5, fitted$se.fit^2)
-    }))
-  },
+  accuracy = function() accuracy(gaussian()),
+  accuracy_binomial = function() accuracy(binomial()),
+  accuracy_poisson = function() accuracy(poisson()),
+  bam = function() bam(gaussian()),
+  bam_binomial = function() bam(binomial()),
   co2 = function() {
     data$season <- data$V1 %% 1
     blocks <- do.call(rbind, lapply(rows - 24 * (18:1), function(known) {
@@ -38,15 +54,6 @@ tasks <- list(
       cbind(forecast$fit - ahead$y, forecast$se.fit^2 + fit$sig2)
     }))
     score(blocks[, 1], blocks[, 2])
-  },
-  # With one thread or all, whichever is quicker.
-  bam = function() {
-    formula <- reformulate(sprintf("s(V%d, bs = 'cr', k = 20)", 1:4), "y")
-    loadNamespace("mgcv")
-    min(sapply(unique(c(1, parallel::detectCores())), function(threads) {
-      least_seconds(if (rows > 1e5) 1 else 10,
-                    function() mgcv::bam(formula, data = data, discrete = TRUE, nthreads = threads))
-    }))
   },
   # The seconds, and the restricted log likelihood.
   lmer = function() {

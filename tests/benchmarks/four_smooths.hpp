@@ -1,9 +1,12 @@
 #pragma once
 
+#include <evidence/additive/term.hpp>
+
 #include <Eigen/Core>
 
 #include <cmath>
 #include <random>
+#include <vector>
 
 namespace measure {
 
@@ -26,5 +29,10 @@ struct FourSmooths {
     }
   }
 };
+
+inline std::vector<evidence::Term> four_smooths(Eigen::Index size) {
+  using evidence::smooth;
+  return {smooth(0, size), smooth(1, size), smooth(2, size), smooth(3, size)};
+}
 
 }  // namespace measure

@@ -8,6 +8,8 @@
 
 #include <Eigen/Core>
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -17,6 +19,7 @@
 #include <filesystem>
 #include <fstream>
 #include <random>
+#include <sstream>
 #include <string>
 #include <thread>
 #include <utility>
@@ -130,6 +133,40 @@ inline std::string ask_about(const Problem& problem, const std::string& script) 
       ask(script, text_of('\'', path.string(), "' ", problem.x.rows(), ' ', problem.x.cols()));
   std::filesystem::remove(path);
   return answer;
+}
+
+using Pair = std::array<double, 2>;
+
+/// NaN stands for a number that is not there.
+inline Pair pair_in(const std::string& line) {
+  std::istringstream answer(line);
+  Pair numbers{NAN, NAN};
+  for (double& number : numbers) {
+    if (double value = 0; answer >> value) number = value;
+  }
+  return numbers;
+}
+
+inline Pair ask_r(const std::string& task, const Problem& problem) {
+  return pair_in(ask_about(
+      problem, "\"${RSCRIPT:-Rscript}\" '" EVIDENCE_BENCHMARKS_DIR "/additive_peer.R' " + task));
+}
+
+inline void print_scores(const char* title, Pair ours, Pair theirs, const char* target) {
+  std::printf("\n| %s | RMSE | 95%% intervals cover |\n|---|---|---|\n", title);
+  std::printf("| evidence | %.3f | %.1f%% |\n", ours[0], 100 * ours[1]);
+  if (std::isnan(theirs[0])) {
+    std::printf("| mgcv | skipped | |\n");
+  } else {
+    std::printf("| mgcv | %.3f | %.1f%% |\n", theirs[0], 100 * theirs[1]);
+  }
+  std::printf("| target | %s |\n", target);
+}
+
+inline double peak_megabytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return static_cast<double>(usage.ru_maxrss) / 1024;
 }
 
 inline constexpr const char* sklearn_script =

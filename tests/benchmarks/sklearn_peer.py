@@ -3,6 +3,8 @@
 sklearn_peer.py                    the versions
 sklearn_peer.py FILE ROWS COLUMNS  seconds for BayesianRidge on raw doubles, the best of two
 sklearn_peer.py FILE               seconds for read_csv and BayesianRidge on the last column
+sklearn_peer.py logistic FILE ROWS COLUMNS
+                                   seconds for LogisticRegressionCV, and its loss on the last fifth
 """
 
 import sys
@@ -11,7 +13,7 @@ import time
 import numpy as np
 import pandas as pd  # type: ignore[import-untyped]
 import sklearn  # type: ignore[import-untyped]
-from sklearn.linear_model import BayesianRidge  # type: ignore[import-untyped]
+from sklearn.linear_model import BayesianRidge, LogisticRegressionCV  # type: ignore[import-untyped]
 
 
 def time_fit(path: str, rows: int, columns: int) -> float:
@@ -23,6 +25,16 @@ def time_fit(path: str, rows: int, columns: int) -> float:
         BayesianRidge().fit(x, t)
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def time_logistic(path: str, rows: int, columns: int) -> tuple[float, float]:
+    numbers = np.fromfile(path)
+    x, t = numbers[:-rows].reshape(rows, columns), numbers[-rows:]
+    fitted = rows // 5 * 4
+    start = time.perf_counter()
+    model = LogisticRegressionCV(scoring="neg_log_loss").fit(x[:fitted], t[:fitted])
+    seconds = time.perf_counter() - start
+    return seconds, model.score(x[fitted:], t[fitted:]) * -1
 
 
 def time_file(path: str) -> float:
@@ -37,5 +49,7 @@ if __name__ == "__main__":
         print(f"scikit-learn {sklearn.__version__}, pandas {pd.__version__}")
     elif len(sys.argv) == 2:
         print(time_file(sys.argv[1]))
+    elif sys.argv[1] == "logistic":
+        print(*time_logistic(sys.argv[2], int(sys.argv[3]), int(sys.argv[4])))
     else:
         print(time_fit(sys.argv[1], int(sys.argv[2]), int(sys.argv[3])))

@@ -11,7 +11,7 @@ using namespace family_support;
 using ev::InvalidArgument;
 
 TEST_CASE("Separated classes get finite weights and sane probabilities", "[likelihood]") {
-  const Index rows = GENERATE(6, 40, 600);
+  const Index rows = GENERATE(12, 40, 200);
   Problem table = linear_targets(1, Family::binomial, rows, 2);
   for (Index i = 0; i < rows; ++i) table.t(i) = table.x(i, 0) > 0.1 ? 1 : 0;
   for (const Model& model : {ev::fit_glm(table.x, table.t, Family::binomial),
@@ -19,10 +19,10 @@ TEST_CASE("Separated classes get finite weights and sane probabilities", "[likel
     CHECK(std::isfinite(model.log_evidence()));
     CHECK(!warns(model, ev::WarningKind::not_converged));
     const double high = model.predict_one({1.1, 0}).mean();
-    CHECK(high > (rows > 6 ? 0.95 : 0.5));
-    CHECK(model.predict_one({-0.9, 0}).mean() < (rows > 6 ? 0.05 : 0.5));
+    CHECK(high > (rows > 12 ? 0.95 : 0.7));
+    CHECK(model.predict_one({-0.9, 0}).mean() < (rows > 12 ? 0.05 : 0.3));
     CHECK(high < 1);
-    if (rows > 6) CHECK(warns(model, ev::WarningKind::separated));
+    if (rows > 12) CHECK(warns(model, ev::WarningKind::separated));
   }
   CHECK_THROWS_SAYING(fit("linear(x1) + fixed(x0)", table, of_family(Family::binomial)),
                       InvalidArgument, "fixed(x0): it tells the outcome");

@@ -12,59 +12,86 @@ using namespace family_support;
 using ev::detail::sum_over;
 
 /// Newton's method by Gaussian elimination, with the intercept as a last, flat column.
-struct DenseLaplace {
-  VectorXd mode;
-  double log_evidence = 0;
+class DenseLaplace {
+ public:
+  std::vector<double> mode;
 
-  DenseLaplace(const MatrixXd& phi, const VectorXd& t, const VectorXd& alphas, Family family,
-               double theta)
-      : mode(VectorXd::Zero(phi.cols() + 1)) {
-    const Index last = phi.cols();
-    const auto column = [&](Index i, Index j) { return j < last ? phi(i, j) : 1; };
-    for (double longest = 1; longest > 1e-11;) {
-      MatrixXd a = MatrixXd::Zero(last + 1, last + 2);
-      log_evidence = std::log(two_pi) / 2;
-      for (Index j = 0; j < last; ++j) {
-        a(j, j) = alphas(j);
-        a(j, last + 1) = -alphas(j) * mode(j);
-        log_evidence += (std::log(alphas(j)) - alphas(j) * mode(j) * mode(j)) / 2;
+  DenseLaplace(const MatrixXd& phi, const VectorXd& t, Family family)
+      : mode(static_cast<std::size_t>(phi.cols() + 1)),
+        rows_(static_cast<std::size_t>(t.size())),
+        t_(t),
+        family_(family) {
+    for (Index i = 0; i < t.size(); ++i) {
+      for (Index j = 0; j <= phi.cols(); ++j) {
+        if (const double value = j < phi.cols() ? phi(i, j) : 1; value != 0)
+          rows_.data()[i].push_back({j, value});
       }
-      for (Index i = 0; i < t.size(); ++i) {
-        const double eta = sum_over(last + 1, [&](Index j) { return column(i, j) * mode(j); });
-        const bool is_binomial = family == Family::binomial;
-        const double mu = is_binomial ? 1 / (1 + std::exp(-eta)) : std::exp(eta);
-        const double spread = 1 + mu / theta;
-        const double weight =
-            is_binomial ? mu * (1 - mu) : mu * (1 + t(i) / theta) / (spread * spread);
-        log_evidence += textbook_log_density(family, theta, t(i), 1, eta);
-        for (Index j = 0; j <= last; ++j) {
-          if (column(i, j) == 0) continue;
-          a(j, last + 1) += column(i, j) * (t(i) - mu) / spread;
-          for (Index k = 0; k <= last; ++k) a(j, k) += weight * column(i, j) * column(i, k);
-        }
-      }
-      longest = step(a);
     }
   }
 
+  double log_evidence(const VectorXd& alphas, double theta) {
+    const Index size = alphas.size() + 1;
+    double* w = mode.data();
+    for (;;) {
+      MatrixXd a = MatrixXd::Zero(size + 1, size);  // a column for each equation
+      double sum = std::log(two_pi) / 2;
+      for (Index j = 0; j < alphas.size(); ++j) {
+        a(j, j) = alphas(j);
+        a(size, j) = -alphas(j) * w[j];
+        sum += (std::log(alphas(j)) - alphas(j) * w[j] * w[j]) / 2;
+      }
+      for (Index i = 0; i < t_.size(); ++i) {
+        double eta = 0;
+        for (const auto& [j, value] : rows_.data()[i]) eta += value * w[j];
+        const bool is_binomial = family_ == Family::binomial;
+        const double mu = is_binomial ? 1 / (1 + std::exp(-eta)) : std::exp(eta);
+        const double spread = 1 + mu / theta;
+        const double weight =
+            is_binomial ? mu * (1 - mu) : mu * (1 + t_(i) / theta) / (spread * spread);
+        sum += textbook_log_density(family_, theta, t_(i), 1, eta);
+        for (const auto& [j, value] : rows_.data()[i]) {
+          double* equation = &a(0, j);
+          equation[size] += value * (t_(i) - mu) / spread;
+          for (const auto& [k, other] : rows_.data()[i]) equation[k] += weight * value * other;
+        }
+      }
+      if (step(a) < 1e-10)
+        return sum - sum_over(size, [&](Index j) { return std::log(a(j, j)); }) / 2;
+    }
+  }
+
+ private:
+  struct Entry {
+    Index column;
+    double value;
+  };
+
+  /// From the last column back, which is quick for a factor's. Returns the longest move.
   double step(MatrixXd& a) {
-    const Index size = a.rows();
-    for (Index j = 0; j < size; ++j) {
-      log_evidence -= std::log(a(j, j)) / 2;
-      for (Index i = j + 1; i < size; ++i) {
-        const double factor = a(i, j) / a(j, j);
-        for (Index k = j; k <= size && factor != 0; ++k) a(i, k) -= factor * a(j, k);
+    const Index size = a.cols();
+    std::vector<Index> order;
+    for (Index j = 0; j < size; ++j) order.push_back((2 * size - 2 - j) % size);
+    for (auto j = order.begin(); j != order.end(); ++j) {
+      const double* pivot = &a(0, *j);
+      for (auto i = j + 1; i != order.end(); ++i) {
+        double* equation = &a(0, *i);
+        const double factor = equation[*j] / pivot[*j];
+        for (Index k = 0; k <= size && factor != 0; ++k) equation[k] -= factor * pivot[k];
       }
     }
     double longest = 0;
-    for (Index j = size - 1; j >= 0; --j) {
-      const double move = a(j, size) / a(j, j);
-      for (Index i = 0; i < j; ++i) a(i, size) -= a(i, j) * move;
-      mode(j) += std::clamp(move, -1.0, 1.0);
+    for (auto j = order.rbegin(); j != order.rend(); ++j) {
+      const double move = a(size, *j) / a(*j, *j);
+      for (auto i = j + 1; i != order.rend(); ++i) a(size, *i) -= a(*j, *i) * move;
+      mode.data()[*j] += std::clamp(move, -1.0, 1.0);
       longest = std::max(longest, std::abs(move));
     }
     return longest;
   }
+
+  std::vector<std::vector<Entry>> rows_;
+  VectorXd t_;
+  Family family_;
 };
 
 /// Checks the evidence, and that its slope in each ln alpha and in ln theta is nil.
@@ -72,6 +99,7 @@ void check_peak(const Model& model, const MatrixXd& phi, const VectorXd& t) {
   std::vector<ev::TermPart<double>> parts;
   for (const auto& term : model.terms())
     parts.insert(parts.end(), term.parts.begin(), term.parts.end());
+  DenseLaplace dense(phi, t, model.family());
   const auto evidence = [&](std::size_t changed, double factor) {
     VectorXd alphas(phi.cols());
     Index next = 0;
@@ -79,9 +107,7 @@ void check_peak(const Model& model, const MatrixXd& phi, const VectorXd& t) {
       for (Index j = 0; j < parts[p].columns; ++j)
         alphas(next++) = std::min(parts[p].alpha, 1e14) * (p == changed ? factor : 1);
     }
-    return DenseLaplace(phi, t, alphas, model.family(),
-                        model.dispersion() * (changed == parts.size() ? factor : 1))
-        .log_evidence;
+    return dense.log_evidence(alphas, model.dispersion() * (changed == parts.size() ? factor : 1));
   };
   CHECK(model.termination() == ev::Termination::converged);
   CHECK_THAT(model.log_evidence(), WithinAbs(evidence(0, 1), 1e-7));
@@ -94,10 +120,10 @@ TEST_CASE("fit_glm is at the peak of the dense formula", "[likelihood]") {
   const Problem table = linear_targets(GENERATE(1, 2), family, 80, 4);
   const Model model = ev::fit_glm(table.x, table.t, family);
   check_peak(model, table.x, table.t);
-  const DenseLaplace dense(table.x, table.t, VectorXd::Constant(4, model.terms()[0].parts[0].alpha),
-                           family, model.dispersion());
-  CHECK_THAT(model.intercept(), WithinAbs(dense.mode(4), 1e-7));
-  CHECK_THAT(model.weights()[2].mean, WithinAbs(dense.mode(1), 1e-7));
+  DenseLaplace dense(table.x, table.t, family);
+  dense.log_evidence(VectorXd::Constant(4, model.terms()[0].parts[0].alpha), model.dispersion());
+  CHECK_THAT(model.intercept(), WithinAbs(dense.mode[4], 1e-7));
+  CHECK_THAT(model.weights()[2].mean, WithinAbs(dense.mode[1], 1e-7));
 }
 
 TEST_CASE("Terms under a family are at the peak of the dense formula", "[likelihood]") {

@@ -1,4 +1,4 @@
-# Runs the example examples/mpi/shards.cpp under mpiexec, in each of the cases of shards.cmake.
+# Runs examples/mpi/shards.cpp under mpiexec in each of the cases of shards.cmake, and families.cpp.
 
 if(NOT MPIEXEC_EXECUTABLE)
   return()
@@ -21,3 +21,9 @@ foreach(case IN ITEMS same_answer bad_data missing_file mismatched_shapes no_row
   file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${case})
   set_tests_properties(mpi_${case} PROPERTIES ENVIRONMENT "${environment}" RESOURCE_LOCK mpiexec)
 endforeach()
+
+add_executable(evidence_mpi_families families.cpp)
+target_link_libraries(evidence_mpi_families PRIVATE evidence_program evidence::compiled MPI::MPI_CXX)
+add_test(NAME mpi_families COMMAND ${MPIEXEC_EXECUTABLE} -n 3 $<TARGET_FILE:evidence_mpi_families>)
+set_tests_properties(mpi_families PROPERTIES
+  ENVIRONMENT "${environment}" RESOURCE_LOCK mpiexec TIMEOUT 300)

@@ -15,6 +15,10 @@
 
 namespace evidence {
 
+namespace detail {
+class Shards;
+}  // namespace detail
+
 enum class Noise {
   even,      ///< Gaussian, of one size
   uneven,    ///< Gaussian, of a size that is a smooth function of the inputs and the mean
@@ -47,6 +51,8 @@ struct AdditiveOptions {
   std::optional<double> fixed_beta = {};
   /// The target's name. Its levels, if it has any, name the classes 0, 1, 2 and so on.
   Input target = {};
+  /// Set by the fits of io/mpi.hpp.
+  detail::Shards* shards = nullptr;
 };
 
 inline std::string to_string(Noise noise) {

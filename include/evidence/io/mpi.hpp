@@ -1,8 +1,11 @@
 #pragma once
 
-// Merges statistics over the ranks of an MPI communicator. Needs an MPI library.
+// Merges statistics, and fits classes and counts, over the ranks of an MPI communicator. Needs an
+// MPI library.
 
+#include <evidence/fit_glm.hpp>
 #include <evidence/io/detail/mpi/message.hpp>
+#include <evidence/io/detail/mpi/shards.hpp>
 #include <evidence/io/detail/mpi/team.hpp>
 #include <evidence/statistics/sufficient_statistics.hpp>
 
@@ -100,6 +103,30 @@ auto all_reduce(MPI_Comm communicator, MakeShard make_shard) {
   detail::mpi::require_same_shape(team, summary, std::numeric_limits<Scalar>::digits);
   detail::mpi::merge_all(team, summary);
   return detail::Access::make<Statistics>(std::move(summary));
+}
+
+/// The model of all ranks' rows, on each of them. Every rank must call this with the same terms and
+/// options, and with its own rows, which may be none.
+template <class Scalar>
+AdditiveModel<Scalar> fit_additive(MPI_Comm communicator, const std::vector<Term>& terms,
+                                   const RowSource<Scalar>& own, AdditiveOptions options = {}) {
+  static_assert(std::is_same_v<Scalar, double>, "rows that are shared over MPI must be of double");
+  detail::mpi::RankShards shards(communicator, own.through({}, detail::OwnColumns{}));
+  options.threads = shards.common_threads(options.threads);
+  options.shards = &shards;
+  return detail::fit_additive_model<Scalar>(shards.all(), terms, options);
+}
+
+/// The same for one alpha. Only the targets and the sums of each pass leave a rank.
+template <class Basis, class Scalar>
+AdditiveModel<Scalar> fit_glm(MPI_Comm communicator, const Basis& basis,
+                              const RowSource<Scalar>& own, Family family,
+                              AdditiveOptions options = {}) {
+  static_assert(std::is_same_v<Scalar, double>, "rows that are shared over MPI must be of double");
+  detail::mpi::RankShards shards(communicator, own.through({}, detail::OwnColumns{}));
+  options.threads = shards.common_threads(options.threads);
+  options.shards = &shards;
+  return detail::fit_glm_model<Scalar>(basis, shards.all(), family, options);
 }
 
 }  // namespace evidence

@@ -124,11 +124,14 @@ AdditiveState<Real> fit_basis(const AnyBasis<double>& basis, const Table<Real>& 
   fitter.progress.begin("fitting");
   Index rows = 0;
   bool is_sparse = false;
-  table([&](const Batch<Real>& batch) {
-    require_size("X", batch.x.cols, layout.inputs, "columns");
-    rows += batch.rows();
-    is_sparse = batch.sparse != nullptr;
-  });
+  const auto count = [&] {
+    table([&](const Batch<Real>& batch) {
+      require_size("X", batch.x.cols, layout.inputs, "columns");
+      rows += batch.rows();
+      is_sparse = batch.sparse != nullptr;
+    });
+  };
+  options.shards != nullptr ? options.shards->for_targets(count) : count();
   const bool is_wide = basis.size() > std::max<Index>(2 * rows, 100);
   require_memory<Real>("the fit",
                        squares_held * static_cast<double>(basis.size()) *
@@ -137,7 +140,7 @@ AdditiveState<Real> fit_basis(const AnyBasis<double>& basis, const Table<Real>& 
 
   // Some tens of rows for each weight find the mode within a step or two.
   const Index step = rows / std::max<Index>(Survey<Real>::layout_rows, 50 * basis.size());
-  const bool has_pilot = step >= 4 && !is_sparse;
+  const bool has_pilot = step >= 4 && !is_sparse && options.shards == nullptr;
   Sample<Real> sample = is_wide || has_pilot
                             ? thinned(table, rows, layout.inputs, is_wide ? 1 : step)
                             : Sample<Real>();

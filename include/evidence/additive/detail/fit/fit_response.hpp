@@ -137,7 +137,10 @@ AdditiveState<Real> fit_response(const Table<Real>& table, AdditiveOptions optio
   };
   if (options.family == Family::gaussian) return noted(fit(coded_rows(counted), options));
 
-  const TargetSurvey<Real> targets(counted);
+  std::optional<TargetSurvey<Real>> survey;
+  const auto look = [&] { survey.emplace(counted); };
+  options.shards != nullptr ? options.shards->for_targets(look) : look();
+  const TargetSurvey<Real>& targets = *survey;
   options.family = plain_family(targets, options).value_or(Family::automatic);
   if (options.family == Family::gaussian || options.family == Family::automatic)
     return noted(fit(coded_rows(table), options));

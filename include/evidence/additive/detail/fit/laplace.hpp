@@ -75,7 +75,10 @@ class Laplace {
     TermFit<Real> best = std::move(*newton.run(std::move(point)).fit);
     best.has_converged =
         best.has_converged && (newton.has_converged() || best.reweighting.is_separated);
-    return best;
+    // Rounding hides the last gain of a small fit, though that step still doubles the mode's
+    // digits.
+    if (tolerance > Real{1e-9} || !best.has_converged) return best;
+    return fit(best.layout, near.reweighting.overdispersion, &best, std::nullopt, Effort::full);
   }
 
   /// A Gaussian at the mode is too timid where the classes are well separated, and its counts are
@@ -136,6 +139,7 @@ class Laplace {
                                const RowLikelihood<Real>& likelihood) const {
     ReweightedFit<Real> loop(table, likelihood, settings_, progress_);
     loop.least_weight = family_ == Family::binomial ? Real{0.25} : 0;  // one row at even odds
+    loop.is_shared = true;
     return loop;
   }
 

@@ -2,6 +2,7 @@
 
 // A layout under a likelihood, as the reweighting loop sees it.
 
+#include <evidence/additive/detail/fit/shared_sums.hpp>
 #include <evidence/additive/detail/fit/term_search.hpp>
 #include <evidence/likelihood/detail/reweighting.hpp>
 
@@ -24,6 +25,8 @@ class ReweightedFit {
   /// A binomial's working weights sum to less than this only if the classes are separated. The
   /// evidence would then grow without end, as the priors widen.
   Real least_weight = 0;
+  /// Whether the likelihood can score a shard of the rows without the others.
+  bool is_shared = false;
 
   ReweightedFit(const Table<Real>& table, const RowLikelihood<Real>& likelihood,
                 const FitSettings<Real>& settings, Progress& progress)
@@ -82,7 +85,10 @@ class ReweightedFit {
   bool has_settled() const {
     if (progress_.is_stopped()) return true;
     if (weighed_at().size() == 0 || is_moving_ || fading_passes_ > 0) return false;
-    return !(std::abs(promised_gain()) > std::max(tolerance, rounding()));
+    // Newton's gains shrink ever faster, so small ones that do not shrink are rounding.
+    const Real gain = std::abs(promised_gain());
+    return !(gain > std::max(tolerance, rounding())) ||
+           (gain < 1000 * rounding() && gain > last_gain_ / 2);
   }
 
   Real weigh(Vector<Real> weights) {
@@ -93,8 +99,8 @@ class ReweightedFit {
 
   void solve() {
     // The whole search waits until the working rows are nearly right.
-    const bool is_near =
-        weighed_at().size() > 0 && std::abs(promised_gain()) < 1 + fit.sums.count / 100;
+    last_gain_ = weighed_at().size() > 0 ? std::abs(promised_gain()) : infinity<Real>;
+    const bool is_near = last_gain_ < 1 + fit.sums.count / 100;
     const bool searches = effort && is_near && !std::exchange(has_searched_, true);
     const TermFit<Real> before = std::move(fit);
     solve_from(&before, searches || !effort ? effort : Effort::step);
@@ -114,19 +120,24 @@ class ReweightedFit {
 
   void pass(RowFunction<Real> eta, Form form) {
     working_ = working_table(table_, likelihood_, std::move(eta), settings_.threads, totals_);
-    sums_ = sum_terms(layout_, working_, form, settings_);
+    sums_ = sum(form);
     progress_.stepped();
+  }
+
+  TermSums<Real> sum(Form form) {
+    return is_shared && settings_.shards != nullptr
+               ? sum_shards(layout_, working_, form, settings_, totals_)
+               : sum_terms(layout_, working_, form, settings_);
   }
 
   void solve_from(const TermFit<Real>* earlier, std::optional<Effort> search) {
     const bool is_separated = sums_->weight < least_weight;
-    const auto sum = [&](Form form) {
-      return sums_ ? *std::exchange(sums_, std::nullopt)
-                   : sum_terms(layout_, working_, form, settings_);
+    const auto sums = [&](Form form) {
+      return sums_ ? *std::exchange(sums_, std::nullopt) : sum(form);
     };
     const Real dispersion = likelihood_.dispersion();
     if (is_separated && earlier != nullptr) search.reset();
-    fit = fit_sums<Real>(layout_, sum, search, earlier, settings_, dispersion, progress_);
+    fit = fit_sums<Real>(layout_, sums, search, earlier, settings_, dispersion, progress_);
     const Real of_working_rows =
         (fit.sums.log_precision - fit.sums.count * std::log(2 * pi<Real> * dispersion) -
          totals_.residual_square / dispersion) /
@@ -162,6 +173,7 @@ class ReweightedFit {
   Table<Real> working_;
   PassTotals<Real> totals_;
   std::optional<TermSums<Real>> sums_;
+  Real last_gain_ = infinity<Real>;
   bool has_searched_ = false;
   bool is_moving_ = false;
   int fading_passes_ = 0;

@@ -3,6 +3,7 @@
 // Which terms of a layout are eliminated level by level, and which are dense columns.
 
 #include <evidence/additive/detail/terms/layout.hpp>
+#include <evidence/statistics/detail/shards.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -19,7 +20,8 @@ struct FitSettings {
   int threads = 0;
   std::uint64_t memory_limit = 0;
   Index most_columns = 0;  ///< that limit, in dense columns
-  Index left_out = -1;     ///< a term that is to stay out of the model
+  Shards* shards = nullptr;
+  Index left_out = -1;  ///< a term that is to stay out of the model
 };
 
 template <class Real>

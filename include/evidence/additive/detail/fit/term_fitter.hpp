@@ -28,7 +28,8 @@ class TermFitter {
 
   TermFitter(const AdditiveOptions& given, Real data_epsilon)
       : options(given),
-        settings{data_epsilon, given.threads, given.memory_limit, most_columns<Real>(given)},
+        settings{data_epsilon, given.threads, given.memory_limit, most_columns<Real>(given),
+                 given.shards},
         progress([&given](const Progress& now) {
           return !given.progress || given.progress({now.stage(), now.steps()});
         }) {}

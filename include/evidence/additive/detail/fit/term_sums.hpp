@@ -252,7 +252,7 @@ TermSums<Real> sum_dense(const Layout<Real>& layout, const Table<Real>& table, F
   return sums;
 }
 
-/// The terms of `blocked` are summed level by level, and the others must then be in Gram's form.
+/// The terms of `blocked` are summed level by level, and the others are then in Gram's form.
 template <class Real>
 TermSums<Real> sum_terms(const Layout<Real>& layout, const std::vector<bool>& blocked,
                          const Table<Real>& table, Form form, const FitSettings<Real>& settings) {
@@ -265,7 +265,8 @@ TermSums<Real> sum_terms(const Layout<Real>& layout, const std::vector<bool>& bl
       visit(batch);
     });
   };
-  TermSums<Real> sums = sum_dense(split->dense, both, form, settings);
+  TermSums<Real> sums =
+      sum_dense(split->dense, both, split->levels() > 0 ? Form::gram : form, settings);
   sums.split = split;
   if (levels)
     sums.levels = std::make_shared<const LevelSums<Real>>(
@@ -279,14 +280,19 @@ bool has_careful_form(const Layout<Real>& layout, const FitSettings<Real>& setti
   return layout.columns() <= std::min<Index>(2000, settings.most_columns);
 }
 
-/// In the form asked for, unless the levels are too many for the careful one.
+/// None if the careful form is asked for and can be had, since that has no blocks.
+template <class Real>
+std::vector<bool> blocked_terms(const Layout<Real>& layout, Form form,
+                                const FitSettings<Real>& settings) {
+  return form == Form::triangle && has_careful_form(layout, settings)
+             ? std::vector<bool>()
+             : blocked_terms(layout, settings);
+}
+
 template <class Real>
 TermSums<Real> sum_terms(const Layout<Real>& layout, const Table<Real>& table, Form form,
                          const FitSettings<Real>& settings) {
-  std::vector<bool> blocked = blocked_terms(layout, settings);
-  if (form == Form::triangle && has_careful_form(layout, settings)) blocked.clear();
-  const bool has_levels = std::count(blocked.begin(), blocked.end(), true) > 0;
-  return sum_terms(layout, blocked, table, has_levels ? Form::gram : form, settings);
+  return sum_terms(layout, blocked_terms(layout, form, settings), table, form, settings);
 }
 
 }  // namespace evidence::detail

@@ -30,7 +30,7 @@ class Team {
     check(MPI_Initialized(&started));
     check(MPI_Finalized(&finished));
     if (started == 0 || finished != 0)
-      fail("all_reduce must come between MPI_Init and MPI_Finalize");
+      fail("a fit over ranks must come between MPI_Init and MPI_Finalize");
     if (communicator == MPI_COMM_NULL) fail("the communicator must not be MPI_COMM_NULL");
     int joins_two_groups = 0;
     check(MPI_Comm_test_inter(communicator, &joins_two_groups));
