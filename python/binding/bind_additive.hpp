@@ -1,81 +1,159 @@
 #pragma once
 
-// Additive models, with their inputs and terms as tuples.
+// Additive models, with their terms as tuples.
 
 #include "bind_models.hpp"
 #include "files.hpp"
-#include "signals.hpp"
+
+#include <evidence/additive/columns.hpp>
 
 namespace binding {
 
-using InputTuple = std::tuple<std::string, std::string, std::vector<std::string>>;
-
-inline std::vector<ev::Input> inputs_of(const std::vector<InputTuple>& tuples) {
-  std::vector<ev::Input> inputs;
-  for (const auto& [name, kind, levels] : tuples) {
-    inputs.push_back({name, named(kind, ev::InputKind::date), levels});
-  }
-  return inputs;
-}
-
+/// As the members of `FittedTerm` in _results.py.
 inline nb::tuple tuple_of(const ev::FittedTerm<double>& term) {
   const auto kind = [](ev::TermKind value) { return to_string(value); };
-  const auto part = [](const auto& value) { return nb::make_tuple(text(value.name), value.alpha); };
-  const auto weight = [](const auto& value) {
-    return nb::make_tuple(text(value.name), value.mean, value.stddev);
+  nb::dict alphas;
+  nb::dict slopes;
+  for (const auto& part : term.parts) alphas[text(part.name)] = part.alpha;
+  for (const auto& each : term.weights)
+    slopes[text(each.name)] = nb::make_tuple(each.mean, each.stddev);
+  return nb::make_tuple(text(term.label), nb::tuple(nb::cast(term.term.inputs())),
+                        nb::tuple(list_of(term.term.kinds(), kind)), term.gamma, term.deviation,
+                        term.nats, alphas, slopes);
+}
+
+/// The numbers for a report, and the effects of the inputs.
+inline void bind_results(nb::class_<AdditiveModel>& model) {
+  using Self = const AdditiveModel&;
+  using Rows = const Dense<double>&;
+  const auto weights = [](Self self, double level) {
+    return list_of(self.weights(level), [](const auto& row) {
+      return nb::make_tuple(text(row.name), row.mean, row.stddev, row.lower, row.upper);
+    });
   };
-  return nb::make_tuple(text(term.label), term.term.inputs(), list_of(term.term.kinds(), kind),
-                        term.gamma, term.deviation, term.nats, list_of(term.parts, part),
-                        list_of(term.weights, weight));
+  const auto levels = [](Self self, Index term, double level) {
+    return list_of(self.levels(term, level), [](const auto& row) {
+      return nb::make_tuple(text(row.level), text(row.part), row.mean, row.stddev, row.lower,
+                            row.upper);
+    });
+  };
+  const auto components = [](Self self, double level) {
+    return list_of(self.variance_components(level), [](const auto& row) {
+      return nb::make_tuple(text(row.term), text(row.part), row.deviation, row.lower, row.upper);
+    });
+  };
+  const auto correlations = [](Self self, double level) {
+    return list_of(self.correlations(level), [](const auto& row) {
+      return nb::make_tuple(text(row.term), text(row.first), text(row.second), row.value, row.lower,
+                            row.upper);
+    });
+  };
+  const auto population = [](Self self, Rows x, const std::vector<Index>& inputs,
+                             const Weights& given) {
+    return with_sizes(given, [&](const auto&... sizes) {
+      return self.predict_population(map_of(x), inputs, sizes...);
+    });
+  };
+  const auto ranked = [](Self self) {
+    std::vector<std::tuple<Index, double, std::vector<Index>>> rows;
+    for (const auto& row : ev::ranked_inputs(self))
+      rows.emplace_back(row.input, row.size, row.partners);
+    return rows;
+  };
+  const auto effect = [](Self self, Index input) {
+    const ev::InputEffect<double> found = ev::input_effect(self, input);
+    std::vector<std::tuple<Number, Index, ev::Prediction<double>>> curves;
+    for (const auto& curve : found.curves)
+      curves.emplace_back(curve.by_value, curve.target_class, curve.effect);
+    return std::tuple(found.values, found.is_factor, found.by, curves);
+  };
+  model.def("weights", weights)
+      .def("levels", levels)
+      .def("variance_components", components)
+      .def("correlations", correlations)
+      .def(
+          "difference",
+          [](Self self, Rows a, Rows b) { return self.difference(map_of(a), map_of(b)); },
+          Unlocked())
+      .def("predict_population", population, Unlocked())
+      .def("ranked_inputs", ranked, Unlocked())
+      .def("input_effect", effect, Unlocked())
+      .def(
+          "averaged_over", [](Self self, Rows x) { return ev::averaged_over(self, map_of(x)); },
+          Unlocked());
 }
 
 inline void bind_additive(nb::module_& module) {
   using Self = const AdditiveModel&;
   using Rows = const Dense<double>&;
-  const auto inputs = [](Self self) {
-    return list_of(self.inputs(), [](const ev::Input& input) {
-      return nb::make_tuple(text(input.name), to_string(input.kind), list_of(input.levels, text));
-    });
-  };
   const auto effect = [](Self self, Index term, Rows x, bool is_slope) {
-    return is_slope ? self.slope(term, view_of(x).map()) : self.effect(term, view_of(x).map());
+    return is_slope ? self.slope(term, map_of(x)) : self.effect(term, map_of(x));
   };
-  bind_model<AdditiveModel, Dense<double>>(module, "AdditiveModel")
-      .def("input_size", [](Self self) { return self.inputs().size(); })
-      .def("intercept", &AdditiveModel::intercept)
-      .def("intercept_stddev", &AdditiveModel::intercept_stddev)
-      .def("inputs", inputs)
+  const auto probabilities = [](Self self, const Inputs& x) {
+    return with_map(x, [&](const auto& map) { return self.probabilities(map); });
+  };
+  const auto draw = [](Self self, Rows x, Index count, std::uint64_t seed) {
+    return ev::draw_functions(self, map_of(x), count, seed);
+  };
+  auto model = bind_model<AdditiveModel>(module, "AdditiveModel");
+  bind_results(model);
+  model.def("family", [](Self self) { return to_string(self.family()); })
+      .def("transform", [](Self /*self*/) { return to_string(ev::Transform::none); })
+      .def("dispersion", &AdditiveModel::dispersion)
+      .def("classes", [](Self self) { return list_of(self.classes(), text); })
+      .def("of_class", &AdditiveModel::of_class)
+      .def("probabilities", probabilities, Unlocked())
+      .def("draw", draw, Unlocked())
+      .def("inputs", [](Self self) { return self.inputs(); })
+      .def(
+          "encoders", [](Self self) { return ev::encoders_of(self); }, Unlocked())
       .def("formula", [](Self self) { return text(self.formula()); })
       .def("terms", [](Self self) { return list_of(self.terms(), tuple_of); })
-      .def("noise_terms", [](Self self) { return list_of(self.noise_terms(), tuple_of); })
       .def("notes", [](Self self) { return list_of(self.notes(), text); })
       .def("noise", [](Self self) { return to_string(self.noise()); })
       .def("degrees_of_freedom", &AdditiveModel::degrees_of_freedom)
       .def("discounted_rows", &AdditiveModel::discounted_rows)
       .def("effect", effect, Unlocked())
       .def(
-          "noise_scale", [](Self self, Rows x) { return self.noise_scale(view_of(x).map()); },
-          Unlocked())
+          "noise_scale", [](Self self, Rows x) { return self.noise_scale(map_of(x)); }, Unlocked())
       .def(
-          "is_new_level", [](Self self, Rows x) { return self.is_new_level(view_of(x).map()); },
+          "is_new_level", [](Self self, Rows x) { return self.is_new_level(map_of(x)); },
           Unlocked());
 
-  module.def("inputs_of_terms", [](const std::string& formula, const std::vector<InputTuple>& all) {
-    return list_of(ev::parse_terms(formula, inputs_of(all)),
-                   [](const ev::Term& term) { return term.inputs(); });
-  });
-  const auto fit = [](const FitInputs& x, const Dense<double>& y, const Weights& weights,
-                      const std::string& formula, const std::vector<InputTuple>& columns,
-                      const std::string& noise, int threads, std::uint64_t memory) {
-    const ev::AdditiveOptions options{named(noise, ev::Noise::automatic), inputs_of(columns),
-                                      threads, memory, Signals()};
-    std::optional<std::vector<ev::Term>> terms;
-    if (formula != "auto") terms = ev::parse_terms(formula, options.inputs);
-    return with_rows(x, y, weights, [&](const RowSource& rows) {
-      return fit_additive_model(rows, terms, options);
-    });
+  using Options = ev::AdditiveOptions;
+  const auto make = [](Options* self, const std::vector<ev::Input>& inputs, const ev::Input& target,
+                       const std::string& family, const std::string& transform,
+                       const std::string& noise, Number beta, int threads, std::uint64_t memory,
+                       const Stop& stop) {
+    new (self) Options{named(noise, ev::Noise::automatic),
+                       inputs,
+                       threads,
+                       memory,
+                       stop,
+                       named(family, ev::Family::automatic),
+                       named(transform, ev::Transform::automatic),
+                       beta,
+                       target};
   };
-  module.def("fit_additive", fit, Unlocked());
+  nb::class_<Options>(module, "AdditiveOptions")
+      .def("__init__", make, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+           nb::arg().none(), nb::arg(), nb::arg(), nb::arg());
+
+  module.def("uses_in", [](const std::string& formula, const std::vector<ev::Input>& inputs) {
+    return ev::uses_in(ev::parse_terms(formula, inputs), static_cast<Index>(inputs.size()));
+  });
+  const auto fit = [](const Inputs& x, const Dense<double>& y, const Weights& weights,
+                      const std::string& formula, const Options& options) {
+    const RowSource rows = source_of(x, y, weights);
+    return formula == "auto"
+               ? ev::fit_additive(rows, options)
+               : ev::fit_additive(ev::parse_terms(formula, options.inputs), rows, options);
+  };
+  const auto fit_glm = [](const Inputs& x, const Dense<double>& y, const Weights& weights,
+                          const Options& options) {
+    return ev::fit_glm(source_of(x, y, weights), options.family, options);
+  };
+  module.def("fit_additive", fit, Unlocked()).def("fit_glm", fit_glm, Unlocked());
 }
 
 }  // namespace binding

@@ -4,70 +4,66 @@
 
 #include "bind_models.hpp"
 #include "files.hpp"
-#include "resume.hpp"
+
+#include <evidence/statistics/resume.hpp>
 
 namespace binding {
 
 inline void bind_one_alpha(nb::module_& module) {
-  using Request = ev::detail::FitRequest<double>;
-  const auto predict_exact = [](const Model& self, const Inputs& x, const NewPrecisions& given) {
+  const auto predict_exact = [](const Model& self, const Inputs& x, const Weights& given) {
     return with_map(x, [&](const auto& map) {
-      return with_precisions(given, [&](auto... p) { return self.predict_exact(map, p...); });
+      return with_precisions(given,
+                             [&](const auto&... p) { return self.predict_exact(map, p...); });
     });
   };
   bind_linear_model<Model>(module, "Model")
       .def("alpha", &Model::alpha)
-      .def("has_intercept",
-           [](const Model& self) { return self.spectrum().intercept() != ev::Intercept::none; })
-      .def("predict_exact", predict_exact, nb::arg(), nb::arg().none(), Unlocked());
+      .def("predict_exact", predict_exact, Unlocked());
 
-  const auto make = [](Request* self, bool fit_intercept, bool standardize, Number alpha,
+  const auto make = [](ev::FitOptions* self, bool fit_intercept, bool standardize, Number alpha,
                        Number beta, const std::string& solver, int threads, std::uint64_t memory) {
     ev::FitOptions options{intercept_of(fit_intercept), standardize, threads};
     options.search.fixed_alpha = alpha;
     options.search.fixed_beta = beta;
     options.solver = named(solver, ev::Solver::careful);
     options.memory_limit = memory;
-    ev::detail::check(options.search);
-    new (self) Request{options};
+    new (self) ev::FitOptions(options);
   };
-  nb::class_<Request>(module, "FitOptions")
+  nb::class_<ev::FitOptions>(module, "FitOptions")
       .def("__init__", make, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(),
            nb::arg(), nb::arg());
 
   const auto fit = [](const FitInputs& x, const Dense<double>& y, const Weights& weights,
-                      const Request& request) {
-    return with_rows(x, y, weights, [&](const RowSource& rows) {
-      if (rows.targets() > 1) return ev::detail::fit_models(rows, request);
-      return std::vector<Model>{ev::detail::fit_model(rows, request)};
+                      const ev::FitOptions& options) {
+    return with_rows(x, y, weights, [&](const auto&... rows) {
+      if (y.shape(1) > 1) return ev::fit_targets(rows..., options);
+      return std::vector<Model>{ev::fit(rows..., options)};
     });
   };
   module.def("fit", fit, Unlocked());
 }
 
 inline void bind_statistics(nb::module_& module) {
-  using Request = ev::detail::FitRequest<double>;
-  static constexpr auto options_of = [](Index targets, const Request& request) {
-    const ev::FitOptions& options = request.options;
+  static constexpr auto options_of = [](Index targets, const ev::FitOptions& options) {
     return ev::StatisticsOptions{targets, ev::Solver::careful, options.threads,
                                  options.memory_limit};
   };
-  const auto make = [](Statistics* self, Index columns, Index targets, const Request& request) {
-    new (self) Statistics(columns, options_of(targets, request));
+  const auto make = [](Statistics* self, Index columns, Index targets,
+                       const ev::FitOptions& options) {
+    new (self) Statistics(columns, options_of(targets, options));
   };
-  const auto resume = [](const std::vector<Model>& models, const Request& request) {
-    return statistics_of(models, options_of(1, request));
+  const auto resume = [](const std::vector<Model>& models, const ev::FitOptions& options) {
+    std::vector<ev::Spectrum<double>> spectra;
+    for (const Model& model : models) spectra.push_back(model.spectrum());
+    return ev::statistics_of(spectra, options_of(1, options));
   };
   const auto add = [](Statistics& self, const Inputs& x, const Dense<double>& y,
                       const Weights& weights) {
     with_map(x, [&](const auto& map) {
-      const auto t = view_of(y).map();
-      if (weights.first) return self.add(map, t, ev::Counts(map_of(*weights.first)));
-      with_precisions(weights.second, [&](auto... p) { self.add(map, t, p...); });
+      with_weights(weights, [&](const auto&... given) { self.add(map, map_of(y), given...); });
     });
   };
-  const auto fit = [](const Statistics& self, const Request& request) {
-    const ev::FitOptions& options = request.options;
+  const auto fit = [](const Statistics& self, const ev::FitOptions& options) {
     const ev::Spectrum<double> spectrum(self,
                                         {options.intercept, options.standardize, options.solver});
     std::vector<Model> models;

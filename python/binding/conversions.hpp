@@ -3,6 +3,7 @@
 // Text, lists and options, between the library and Python.
 
 #include "arrays.hpp"
+#include "threads.hpp"
 
 #include <nanobind/eigen/dense.h>
 #include <nanobind/nanobind.h>
@@ -20,7 +21,6 @@
 
 namespace binding {
 
-using Unlocked = nb::call_guard<nb::gil_scoped_release>;
 using Number = std::optional<double>;
 
 /// Names in a file from the command need not be UTF-8.
@@ -42,7 +42,7 @@ Enum named(const std::string& name, Enum last) {
   for (int value = 0; value <= static_cast<int>(last); ++value) {
     if (to_string(static_cast<Enum>(value)) == name) return static_cast<Enum>(value);
   }
-  fail("no option is named ", name);
+  throw ev::InvalidArgument("no option is named " + name);
 }
 
 inline ev::Intercept intercept_of(bool fit_intercept) {

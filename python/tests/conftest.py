@@ -38,7 +38,7 @@ def table(rng):
 
 @pytest.fixture
 def command():
-    """Runs the command that EVIDENCE_COMMAND names, and returns its output."""
+    """Runs the command that EVIDENCE_COMMAND names, and returns its output, and a fit's notes."""
     if "EVIDENCE_COMMAND" not in os.environ:
         pytest.skip("EVIDENCE_COMMAND does not name the command")
 
@@ -46,6 +46,6 @@ def command():
         words = [os.environ["EVIDENCE_COMMAND"], *map(str, arguments)]
         done = subprocess.run(words, capture_output=True, text=True, check=False)
         assert done.returncode == 0, done.stderr
-        return done.stdout
+        return done.stdout + (done.stderr if arguments[0] == "fit" else "")
 
     return run

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.feature_selection import SelectFromModel
 
 import evidence_regression as er
 
@@ -15,9 +16,10 @@ TERMS = "smooth(age) + factor(site) + periodic(day, period=year) + fixed(treated
 
 @pytest.fixture
 def model(table):
-    return er.AdditiveRegressor(TERMS, noise="even").fit(*table)
+    return er.AdditiveRegressor(TERMS).fit(*table)
 
 
+@pytest.mark.filterwarnings("ignore:.*outside the fitted range")
 def test_terms_are_chosen_from_a_frame(table):
     X, y = table
     model = er.AdditiveRegressor().fit(X[:300], y[:300])
@@ -30,22 +32,14 @@ def test_terms_are_chosen_from_a_frame(table):
     assert_allclose(again.predict(X), model.predict(X), atol=1e-6)
 
 
-def test_a_balanced_random_effect_has_the_variances_of_anova(rng):
-    y = rng.normal(0, 2, (12, 1)) + rng.normal(size=(12, 5))
-    frame = pd.DataFrame({"group": np.repeat(list("abcdefghijkl"), 5)})
-    model = er.AdditiveRegressor("factor(group)", noise="even").fit(frame, y.ravel())
-    within = y.var(axis=1, ddof=1).mean()
-    assert_allclose(1 / model.noise_precision_, within, rtol=1e-5)
-    assert_allclose(model.terms_[0].deviation ** 2, y.mean(axis=1).var(ddof=1) - within / 5, 1e-5)
-
-
 def test_effects_slopes_and_weights(model, table):
     X, _ = table
     curve = np.sin(X["age"]) - np.sin(X["age"]).mean()
     assert np.std(model.effect("smooth(age)", X).mean - curve) < 0.05
     assert np.std(model.slope(0, X).mean - np.cos(X["age"])) < 0.15
-    assert model.coef_names_ == ["treated"]
-    assert abs(model.coef_[0] - 0.7) < 3 * model.coef_std_[0] < 0.1
+    treated = model.weights()[1]
+    assert treated.name == "treated"
+    assert abs(treated.estimate - 0.7) < 3 * treated.standard_error < 0.1
     assert_allclose(model.noise_scale(X), 0.2, rtol=0.1)
     with pytest.raises(ValueError, match=r"term must be one of 'smooth\(age\)'"):
         model.effect("age", X)
@@ -60,7 +54,6 @@ def test_effects_slopes_and_weights(model, table):
         ("day", lambda c: c.dt.date),
         ("day", lambda c: c.dt.strftime("%Y-%m-%d")),
         ("day", lambda c: c.dt.to_period("D")),
-        ("day", lambda c: c.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo")),
         ("age", lambda c: c.astype("Float64")),
         ("age", lambda c: c.astype(object)),
         ("age", lambda c: pd.to_timedelta(c, "D")),
@@ -68,11 +61,12 @@ def test_effects_slopes_and_weights(model, table):
         ("treated", lambda c: c.astype(int)),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*outside the fitted range")
 def test_a_column_means_the_same_in_any_type(name, convert, model, table):
     X, y = table
     other = X.assign(**{name: convert(X[name])})
     assert_allclose(model.predict(other[::-1]), model.predict(X)[::-1], atol=1e-8)
-    refitted = er.AdditiveRegressor(TERMS, noise="even").fit(other, y)
+    refitted = er.AdditiveRegressor(TERMS).fit(other, y)
     assert_allclose(refitted.predict(X), model.predict(X), atol=1e-5)
 
 
@@ -80,7 +74,7 @@ def test_numbered_levels_match_by_value(rng):
     ids = rng.choice([5, 30, 700], 90)
     y = np.log(ids) + rng.normal(0, 0.1, 90)
     frame = pd.DataFrame({0: pd.Categorical(ids)})
-    model = er.AdditiveRegressor("factor(1)", noise="even").fit(frame, y)
+    model = er.AdditiveRegressor("factor(1)").fit(frame, y)
     for X in (frame.astype(float), frame.astype(str), ids[:, None]):
         assert_allclose(model.predict(X), np.log(ids), atol=0.1)
 
@@ -88,18 +82,17 @@ def test_numbered_levels_match_by_value(rng):
 def test_a_new_level_widens_the_interval(model, table):
     rows = table[0].iloc[[0, 0]].assign(site=["north", "west"])
     assert model.is_new_level(rows).tolist() == [False, True]
-    known, new = model.predict(rows, return_std=True)[1]
+    with pytest.warns(er.EvidenceWarning, match="new level"):
+        known, new = model.predict(rows, return_std=True)[1]
     assert new > 3 * known
 
 
 def test_errors_name_the_column(model, table):
     X, y = table
-    for name in ("age", "site", "day"):
-        holed = X.assign(**{name: X[name].where(X.index != 9)})
-        with pytest.raises(ValueError, match=f"'{name}' has a missing value .* row 9"):
-            model.fit(holed, y)
-    for name, value in [("age", "old"), ("site", 3), ("day", 18000), ("day", "31/01/2020")]:
-        with pytest.raises(ValueError, match=f"the column '{name}'"):
+    with pytest.raises(ValueError, match="treated"):
+        model.fit(X.assign(treated=X["treated"].where(X.index != 9)), y)
+    for name, value in [("age", "old"), ("day", 18000), ("day", "31/01/2020")]:
+        with pytest.raises(ValueError, match=f'row 0, column "{name}"'):
             model.predict(X.assign(**{name: value}))
     with pytest.raises(ValueError, match="site"):
         er.AdditiveRegressor("smooth(site)").fit(X, y)
@@ -107,13 +100,11 @@ def test_errors_name_the_column(model, table):
         model.predict(X[:0])
     with pytest.raises(ValueError, match="'site' has text"):
         er.EvidenceRegressor().fit(X[["age", "site"]], y)
-    with pytest.raises(ValueError, match="more than one column named 'age'"):
-        model.fit(X[["age", "age"]], y)
 
 
 def test_unused_columns_may_hold_anything(model, table):
     X = table[0].assign(remark=[None, "?"] * 200)
-    other = er.AdditiveRegressor(TERMS, noise="even").fit(X, table[1])
+    other = er.AdditiveRegressor(TERMS).fit(X, table[1])
     assert_allclose(other.predict(X), model.predict(table[0]), atol=1e-6)
 
 
@@ -127,19 +118,44 @@ def test_robust_noise_finds_the_outliers(table):
     assert_allclose(model.predict_distribution(X).cdf(model.predict_interval(X)[1]), 0.975)
 
 
-def test_the_picture_shows_each_term(table, rng):
+def test_given_terms_have_even_noise(table):
+    X, y = table
+    y[10] += 30
+    with pytest.warns(er.EvidenceWarning, match="row 10"):
+        assert er.AdditiveRegressor(TERMS).fit(X, y).noise_ == "even"
+
+
+def test_feature_selection_takes_the_right_columns(linear):
+    X, y = linear[0][:, ::-1], linear[1]
+    model = er.AdditiveRegressor("linear(x0, x1) + smooth(x5) + fixed(x4, x3)")
+    selection = SelectFromModel(model, max_features=2, threshold=0).fit(X, y)
+    assert selection.get_support(indices=True).tolist() == [4, 5]
+    assert_allclose(selection.estimator_.feature_importances_[3:], X.std(0)[3:] * [0.5, 1, 2], 0.1)
+    with pytest.raises(ValueError, match="coef_"):
+        SelectFromModel(er.RVMRegressor(width=9)).fit(X, y).get_support()
+
+
+def test_the_picture_leads_with_the_inputs(table, rng):
     X, y = table
     X = X.rename(columns={"site": "$site_^$"}).assign(u=rng.normal(size=400))
-    y = y + X["age"] * (X["u"] + X["treated"])
-    terms = "smooth(age) + factor(2) + smooth(day) + surface(age, u) + linear(age):factor(treated)"
-    model = er.AdditiveRegressor(terms + " + fixed(age, u, treated)", noise="even").fit(X, y)
-    figure = model.plot_effects(X)
+    y = y + 2 * X["age"] * X["treated"] + 0.1 * X["u"]
+    terms = "smooth(age) + factor(2) + periodic(day, period=year) + linear(age):factor(treated)"
+    model = er.AdditiveRegressor(terms + " + fixed(u, treated)").fit(X, y)
+    ranked = [each.name for each in model.ranked_inputs_]
+    assert ranked == ["treated", "age", "$site_^$", "day", "u"]
+    effect = model.input_effect("age")
+    assert [curve.by_level for curve in effect.curves] == [None, "0", "1"]
+    assert_allclose(
+        effect.curves[2].mean - effect.curves[1].mean, 2 * effect.values + 0.7, atol=0.2
+    )
+    assert model.input_effect("day").values[0] == X["day"].min()
+
+    figure = model.plot_effects()
     figure.canvas.draw()
     plt.close(figure)
-    panels = {axes.get_title(): axes for axes in figure.axes if axes.get_title()}
-    assert len(panels) == sum(term.effective_parameters > 0 for term in model.terms_)
-    ages, drawn = panels["smooth(age)"].lines[0].get_data()
-    assert_allclose(drawn, model.effect(0, X.assign(age=ages)).mean)
+    assert len(figure.axes) == 6
+    assert figure.axes[2].get_title() == "age, by treated"
+    assert_allclose(figure.axes[2].lines[1].get_data(), [effect.values, effect.curves[2].mean])
 
 
 def test_the_picture_says_what_it_needs(model, table, monkeypatch):

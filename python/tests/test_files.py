@@ -4,6 +4,8 @@ import io
 import json
 import pickle
 import pickletools
+import tomllib
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -83,7 +85,7 @@ def test_files_from_cpp_load(name, tmp_path):
     path = SAVED_BY_CPP / f"v1-{name}.json"
     model = er.load(path)
     assert isinstance(model, er.RVMRegressor) == (name == "rvm")
-    assert_allclose(model.coef_, json.loads(path.read_text())["weights"])
+    assert_allclose(model.basis_coef_, json.loads(path.read_text())["weights"])
     X = np.full((1, model.n_features_in_), 0.3)
     model.save(tmp_path / "again.json")
     assert_array_equal(er.load(tmp_path / "again.json").predict(X, True), model.predict(X, True))
@@ -102,6 +104,11 @@ def test_one_of_several_targets(linear, tmp_path):
     assert_allclose(resumed.coef_, er.EvidenceRegressor().fit(X, -y).coef_)
 
 
+def test_the_package_has_the_librarys_version():
+    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
+    assert project["version"] == er.__version__
+
+
 def test_bad_files(linear, tmp_path):
     model, path = er.EvidenceRegressor().fit(*linear), tmp_path / "model.json"
     with pytest.raises(FileNotFoundError, match="model.json"):
@@ -115,7 +122,7 @@ def test_bad_files(linear, tmp_path):
     for message, damaged in [
         ("cut short", text[:200]),
         ("use a newer one", text.replace('"version":2', '"version":99')),
-        ("in double", text.replace('"double"', '"float"')),
+        ('must be "double"', text.replace('"double"', '"float"')),
         ("metadata is damaged", text.replace('"metadata":{', '"metadata":{"command":{},')),
     ]:
         path.write_text(damaged)
@@ -126,8 +133,10 @@ def test_bad_files(linear, tmp_path):
 def assert_the_command_agrees(command, model, X, folder):
     output = command("predict", folder / "model.json", folder / "new.csv")
     theirs = pd.read_csv(io.StringIO(output))
-    assert_allclose(theirs["mean"], model.predict(X), atol=1e-4)
-    assert_allclose(theirs[["lower", "upper"]].T, model.predict_interval(X), atol=1e-4)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*new level")
+        assert_allclose(theirs["mean"], model.predict(X), atol=1e-4)
+        assert_allclose(theirs[["lower", "upper"]].T, model.predict_interval(X), atol=1e-4)
 
 
 def write_new_rows(table, folder):

@@ -1,6 +1,8 @@
 """Layouts and types of arrays, bad input, warnings, threads and signals."""
 
 import signal
+import subprocess
+import sys
 import threading
 import tracemalloc
 
@@ -86,7 +88,7 @@ def test_a_fit_copies_no_array(tall, order, dtype):
     assert peak < X.nbytes / 20
 
 
-@pytest.mark.parametrize("model", [MODELS[0], MODELS[1], MODELS[3]], ids=repr)
+@pytest.mark.parametrize("model", MODELS[:2], ids=repr)
 def test_blocks_of_float32_join_up(model, tall, rng):
     X, y = tall
     w = rng.uniform(0.5, 2, len(y))
@@ -94,7 +96,7 @@ def test_blocks_of_float32_join_up(model, tall, rng):
     wide = clone(model).fit(X.astype(float), y, sample_precision=w)
     expected = wide.log_density(X.astype(float), y, sample_precision=w)
     assert_allclose(narrow.log_density(X, y, sample_precision=w), expected, rtol=1e-5)
-    X[70_000, 1] = np.nan
+    X[70_000, 1] = np.inf
     for call in (lambda: narrow.fit(X, y), lambda: narrow.predict(X)):
         with pytest.raises(ValueError, match="70000"):
             call()
@@ -114,7 +116,6 @@ def test_bad_input_leaves_the_estimator_as_it_was(model, linear):
         ("y must be finite.* row 3", (X, np.where(np.arange(120) == 3, np.nan, y)), {}),
         ("y has 119 rows, but X has 120", (X, y[1:]), {}),
         ("masked", (np.ma.masked_greater(X, 5), y), {}),
-        ("dates", (X.astype(int).astype("datetime64[D]"), y), {}),
         ("sample_weight must be finite and at least 0", (X, y, -np.ones(120)), {}),
         ("not both", (X, y, np.ones(120)), {"sample_precision": np.ones(120)}),
     ]:
@@ -143,6 +144,11 @@ def test_bad_input_leaves_the_estimator_as_it_was(model, linear):
 def test_bad_parameters(model, message, linear):
     with pytest.raises(ValueError, match=message):
         model.fit(*linear)
+
+
+def test_a_linear_model_takes_no_dates(linear):
+    with pytest.raises(ValueError, match="X has dates"):
+        er.EvidenceRegressor().fit(linear[0].astype(int).astype("datetime64[D]"), linear[1])
 
 
 def test_a_damaged_sparse_matrix_is_refused(linear):
@@ -180,5 +186,25 @@ def test_another_thread_can_interrupt_a_search(model, rng):
     finally:
         timer.cancel()
         signal.signal(signal.SIGINT, previous)
-    assert "_core.fit" in str(caught.traceback[-1].statement)
+    assert any(entry.name == "interruptible" for entry in caught.traceback)
     assert not hasattr(model, "n_features_in_")
+    for thread in threading.enumerate():
+        if thread.name == "evidence fit":
+            thread.join()
+
+
+def test_python_may_exit_while_a_thread_fits():
+    program = """
+import sys, threading, time, numpy as np, evidence_regression as er
+class Slow:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.2)  # so that a fit ends while Python is exiting
+def fit():
+    while True:
+        er.EvidenceRegressor().fit(X[:, 1:], X[:, 0] + X[:, 1])
+        fitted.set()
+sys.slow, X, fitted = Slow(), np.random.default_rng(0).normal(size=(3000, 60)), threading.Event()
+threading.Thread(target=fit, daemon=True).start()
+fitted.wait()
+"""
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0

@@ -32,10 +32,15 @@ def test_the_posterior_and_the_evidence(kind, linear, rng):
     prediction = model.predict_distribution(X, sample_precision=4)
     assert_allclose(prediction.latent_std**2, latent, rtol=1e-6)
     assert_allclose(prediction.std, normal.std())
-    assert_allclose(prediction.cdf(5), normal.cdf(5), atol=1e-8)
-    assert_allclose(prediction.cdf(y), normal.cdf(y), atol=1e-8)
-    assert_allclose(model.log_density(X, y, sample_precision=4), normal.logpdf(y), atol=1e-6)
-    assert_allclose(model.predict_interval(X, 0.8, sample_precision=4), normal.interval(0.8))
+
+    # The precisions are estimates, so intervals are near Student's, which are 0.5% wider here.
+    student = stats.t(len(y) - model.effective_parameters_, normal.mean(), normal.std())
+    lower, upper = model.predict_interval(X, 0.8, sample_precision=4)
+    assert_allclose(upper - lower, np.ptp(student.interval(0.8), axis=0), rtol=2e-3)
+    assert_allclose(prediction.cdf(upper), 0.9)
+    assert_allclose(prediction.median, normal.mean())
+    slope = (prediction.cdf(y + 1e-5) - prediction.cdf(y - 1e-5)) / 2e-5
+    assert_allclose(np.exp(model.log_density(X, y, sample_precision=4)), slope, atol=1e-6)
 
 
 def test_the_precisions_are_those_of_bayesian_ridge(linear):
@@ -111,9 +116,9 @@ def test_a_relevance_vector_machine_is_its_kernels(rng):
     X = rng.uniform(-8, 8, (150, 1))
     model = er.RVMRegressor().fit(X, np.sinc(X[:, 0] / np.pi) + rng.normal(0, 0.1, 150))
     assert_allclose(model.relevance_vectors_, X[model.relevance_rows_])
-    assert len(model.coef_) < 15
+    assert len(model.basis_coef_) < 15
     kernels = np.exp(-((X - model.relevance_vectors_.T) ** 2) / (2 * model.width_**2))
-    assert_allclose(model.predict(X), kernels @ model.coef_ + model.intercept_, atol=1e-9)
+    assert_allclose(model.predict(X), kernels @ model.basis_coef_ + model.intercept_, atol=1e-9)
     assert np.std(model.predict(X) - np.sinc(X[:, 0] / np.pi)) < 0.05
 
 

@@ -16,7 +16,8 @@ import evidence_regression as er
 
 # The default search over 13 widths would take most of the tests' time.
 RVM = er.RVMRegressor(width=(6, 12))
-ESTIMATORS = [er.EvidenceRegressor(), er.ARDRegressor(), RVM, er.AdditiveRegressor()]
+REGRESSORS = [er.EvidenceRegressor(), er.ARDRegressor(), RVM, er.AdditiveRegressor()]
+ESTIMATORS = [*REGRESSORS, er.EvidenceClassifier(), er.AdditiveClassifier()]
 
 # Most of scikit-learn's checks fit noise, or data without any.
 pytestmark = pytest.mark.filterwarnings("ignore::evidence_regression.EvidenceWarning")
@@ -58,7 +59,7 @@ def test_column_names_are_checked(estimator):
     estimator_checks.check_dataframe_column_names_consistency(repr(estimator), estimator)
 
 
-@pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
+@pytest.mark.parametrize("estimator", REGRESSORS, ids=repr)
 def test_cross_validation_of_a_pipeline(estimator, linear):
     pipeline = make_pipeline(StandardScaler(), estimator)
     assert cross_val_score(pipeline, *linear, cv=2).min() > 0.95

@@ -1,88 +1,97 @@
 """Additive and mixed models."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _arrays, _core, _frames, _parameters
-from ._arrays import Array, Matrix
-from ._base import Regressor
-from ._fitted import Fitted
-from ._frames import Input
+from . import _arrays, _core, _parameters
+from ._arrays import Array, Matrix, Weights
+from ._base import Estimator, Regressor
+from ._fitted import Fitted, warn
 from ._prediction import Prediction
+from ._results import (
+    Correlation,
+    EffectCurve,
+    FittedTerm,
+    InputEffect,
+    LevelEffect,
+    RankedInput,
+    VarianceComponent,
+    Weight,
+)
+from ._table import Table
+from ._threads import interruptible
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-
-@dataclass(frozen=True)
-class FittedTerm:
-    """What the evidence made of one term of an `AdditiveRegressor`."""
-
-    #: Such as "smooth(age)".
-    label: str
-    #: The columns of X that it reads, counted from 0.
-    columns: tuple[int, ...]
-    #: Such as "smooth". A product has a kind for each part.
-    kinds: tuple[str, ...]
-    #: 0 if the term vanished.
-    effective_parameters: float
-    #: The size that its prior gives the effect, in the target's units. For a factor that is the
-    #: deviation between levels, and for a fixed term it is infinite.
-    deviation: float
-    #: The log evidence that is lost without it. None for a fixed term.
-    nats: float | None
-    #: The prior precision of each of its parts, such as a smooth's "line" and "curve".
-    precisions: dict[str, float]
-    #: For a fixed or linear term, each slope's posterior mean and standard deviation.
-    slopes: dict[str, tuple[float, float]]
+_CHECKED_ROWS = 200_000  # as many as the command checks
+# The library's notes on data that it dropped or lacked, which nobody should have to look for.
+_LOSSES = ("left out", "Missing cells", "Copies of a row")
+_SCALES = {
+    "none": "{}",
+    "log": "log {}",
+    "sqrt": "the root of {}",
+    "binomial": "the log odds",
+    "categorical": "the log odds",
+    "poisson": "the log rate",
+    "negative_binomial": "the log rate",
+}
 
 
-def _fitted_term(term: "_core._Term") -> FittedTerm:
-    label, columns, kinds, gamma, deviation, nats, parts, weights = term
-    slopes = {name: (mean, std) for name, mean, std in weights}
-    return FittedTerm(label, (*columns,), (*kinds,), gamma, deviation, nats, dict(parts), slopes)
+class AdditiveEstimator(Estimator):
+    """A sum of terms, which reads a table as the command does.
 
-
-class AdditiveRegressor(Regressor):
-    """A sum of smooth curves, random effects and their products, with learnt noise.
-
-    The evidence sets every term's smoothness, as REML does in mgcv and lme4. In a pandas frame,
-    categories and text are factors, and dates count in days.
-
-    Parameters
-    ----------
-    terms : str, default="auto"
-        A formula, such as "smooth(age) + factor(site) + linear(dose):factor(site)", or "auto" to
-        let the evidence choose. The kinds of term are fixed, linear, factor, smooth, periodic, walk
-        and surface. A column is a name, in backquotes if need be, or a number counted from 1. The
-        columns of an array are named x0, x1 and so on.
-    noise : {"auto", "even", "uneven", "robust", "both"}, default="auto"
-        "uneven" noise varies with the inputs and the mean, and "robust" noise is Student's t.
-        "auto" takes whichever predicts left-out rows best.
-    threads : int, default=0
-        The most threads to use in fitting and predicting. 0 is one for each core.
-    memory_limit : int, optional
-        In bytes, 8 GiB by default. Given terms that would take more are refused, and chosen terms
-        keep within it.
+    Effects and weights are on the scale on which the terms add up: the target's own, or that of its
+    transform, log odds or log rate.
     """
 
+    terms: str
     _needs_dense_rows = True
 
-    def __init__(
-        self,
-        terms: str = "auto",
-        *,
-        noise: str = "auto",
-        threads: int = 0,
-        memory_limit: int | None = None,
-    ) -> None:
-        self.terms = terms
-        self.noise = noise
-        self.threads = threads
-        self.memory_limit = memory_limit
+    @property
+    def ranked_inputs_(self) -> list[RankedInput]:
+        """The columns that move the predictions, those that move them most first."""
+        model = self._model()
+        try:
+            return self._ranked_inputs(model)
+        except ValueError as error:
+            raise AttributeError(
+                f"{error}. Here, give X to plot_effects or input_effect"
+            ) from error
+
+    @property
+    def feature_importances_(self) -> Array:
+        """Each column's `size` in `ranked_inputs_`, or 0."""
+        sizes = {ranked.column: ranked.size for ranked in self.ranked_inputs_}
+        return np.array([sizes.get(j, 0.0) for j in range(self.n_features_in_)])
+
+    def input_effect(self, column: int | str, X: Matrix = None, level: float = 0.95) -> InputEffect:
+        """One column's total effect, with its band, and by level where it interacts with a factor.
+
+        It averages over the other columns as the fit had them or, if it is given, as X has them.
+        """
+        return self._input_effect(self._averaged(X), self._column_of(column), level)
+
+    def plot_effects(self, X: Matrix = None, level: float = 0.95, most: int = 11) -> "Figure":
+        """Draw the ranking of the columns, and then `input_effect` for the first `most` of them.
+
+        It needs matplotlib, and returns the figure.
+        """
+        try:
+            from ._plots import plot_effects
+        except ModuleNotFoundError as error:
+            raise ImportError("plot_effects needs matplotlib: pip install matplotlib") from error
+        model = self._averaged(X)
+        ranked = self._ranked_inputs(model)
+        if not ranked:
+            raise ValueError("there is no effect to draw: the model is its intercept alone")
+        shown = ranked[: _parameters.whole("most", most, 0)]
+        effects = [self._input_effect(model, each.column, level) for each in shown]
+        scale = _SCALES.get(model.family()) or _SCALES[model.transform()]
+        return plot_effects(ranked, effects, scale.format((self._state().target_names or ["y"])[0]))
 
     def effect(self, term: int | str, X: Matrix) -> Prediction:
         """One term's share of the mean at each row, less its average over the fitted rows.
@@ -90,33 +99,64 @@ class AdditiveRegressor(Regressor):
         `term` is a label, or a place in `terms_`. The result has no noise, so its `interval` is
         the effect's band.
         """
-        return self._effect(self._place_of(term), self._new_rows(X))
+        place = self._place_of(term)
+        return self._distribution_of(self._new_rows(X), lambda m, x, _: m.effect(place, x, False))
 
     def slope(self, term: int | str, X: Matrix) -> Prediction:
         """The derivative of a smooth's effect, per unit of its column, or per day."""
-        return self._effect(self._place_of(term), self._new_rows(X), is_slope=True)
+        place = self._place_of(term)
+        return self._distribution_of(self._new_rows(X), lambda m, x, _: m.effect(place, x, True))
 
-    def noise_scale(self, X: Matrix) -> Array:
-        """The noise's deviation at each row or, under robust noise, the scale of Student's t."""
-        blocks = _arrays.blocks(self._new_rows(X), dense=True)
-        return np.concatenate([self._model().noise_scale(block) for _, block in blocks])
+    def difference(self, A: Matrix, B: Matrix) -> Prediction:
+        """The function at each row of A less that at the same row of B. It has no noise."""
+        x = self._new_rows(A)
+        difference = self._model().difference(x, self._new_rows(B))
+        return Prediction([(slice(None), [difference])], (len(x),))
+
+    def weights(self, level: float = 0.95) -> list[Weight]:
+        """The intercept, and the weights of the fixed and linear terms."""
+        return [Weight(*row) for row in self._model().weights(_parameters.number("level", level))]
+
+    def levels(self, term: int | str, level: float = 0.95) -> list[LevelEffect]:
+        """The effect of each level of a factor."""
+        rows = self._model().levels(self._place_of(term), _parameters.number("level", level))
+        return [LevelEffect(*row) for row in rows]
+
+    def variance_components(self, level: float = 0.95) -> list[VarianceComponent]:
+        """The deviations between the levels of each factor, and that of the noise."""
+        rows = self._model().variance_components(_parameters.number("level", level))
+        return [VarianceComponent(*row) for row in rows]
+
+    def correlations(self, level: float = 0.95) -> list[Correlation]:
+        """Those among the offsets and slopes of each factor with slopes."""
+        rows = self._model().correlations(_parameters.number("level", level))
+        return [Correlation(*row) for row in rows]
+
+    def predict_population(
+        self,
+        X: Matrix,
+        leave_out: Sequence[int | str] | str | None = None,
+        *,
+        exposure: ArrayLike | None = None,
+        trials: ArrayLike | None = None,
+    ) -> Prediction:
+        """The distribution at each row without these factors' effects, or without any factor's.
+
+        Their columns may then hold anything.
+        """
+        if leave_out is None:
+            parts = [zip(term.columns, term.kinds, strict=False) for term in self.terms_]
+            leave_out = sorted({j for each in parts for j, kind in each if kind == "factor"})
+        columns = [*map(self._column_of, [leave_out] if isinstance(leave_out, str) else leave_out)]
+        return self._distribution_of(
+            self._new_rows(X, columns),
+            lambda model, x, sizes: model.predict_population(x, columns, sizes),
+            Weights(exposure=exposure, trials=trials),
+        )
 
     def is_new_level(self, X: Matrix) -> NDArray[np.bool_]:
         """Which rows have a level that was not fitted. It has no effect, and widens intervals."""
-        blocks = _arrays.blocks(self._new_rows(X), dense=True)
-        return np.concatenate([self._model().is_new_level(block) for _, block in blocks])
-
-    def plot_effects(self, X: Matrix, level: float = 0.95) -> "Figure":
-        """Draw each term that did not vanish, with its band, over the range of these rows.
-
-        X is usually the fitted rows. It needs matplotlib, and returns the figure.
-        """
-        x = _arrays.as_doubles(self._new_rows(X), dense=True)
-        try:
-            from ._plots import plot_effects
-        except ModuleNotFoundError as error:
-            raise ImportError("plot_effects needs matplotlib: pip install matplotlib") from error
-        return plot_effects(self, x, level)
+        return np.array(self._model().is_new_level(self._encoded(X)[0]))
 
     @property
     def formula_(self) -> str:
@@ -126,22 +166,7 @@ class AdditiveRegressor(Regressor):
     @property
     def terms_(self) -> list[FittedTerm]:
         """What the evidence made of each term."""
-        return [_fitted_term(term) for term in self._model().terms()]
-
-    @property
-    def coef_(self) -> Array:
-        """The slopes of the fixed and linear terms, in the order of `coef_names_`."""
-        return np.array([mean for term in self.terms_ for mean, _ in term.slopes.values()])
-
-    @property
-    def coef_std_(self) -> Array:
-        """Their posterior standard deviations."""
-        return np.array([std for term in self.terms_ for _, std in term.slopes.values()])
-
-    @property
-    def coef_names_(self) -> list[str]:
-        """Their names."""
-        return [name for term in self.terms_ for name in term.slopes]
+        return [FittedTerm(*term) for term in self._model().terms()]
 
     @property
     def weight_precision_(self) -> Array:
@@ -149,9 +174,245 @@ class AdditiveRegressor(Regressor):
         return np.array([alpha for term in self.terms_ for alpha in term.precisions.values()])
 
     @property
+    def notes_(self) -> list[str]:
+        """What the fit decided on its own, such as columns that it left out."""
+        return self._state().notes + self._model().notes()
+
+    @property
+    def coef_(self) -> Array:
+        """There is none, since scikit-learn's tools would take entry j for that of column j."""
+        raise AttributeError("an additive model has no coef_: see weights() and ranked_inputs_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.categorical = True
+        return tags
+
+    def _model(self) -> _core.AdditiveModel:
+        model: _core.AdditiveModel = self._state().models()[0]
+        return model
+
+    def _formula(self) -> str:
+        if not isinstance(self.terms, str):
+            raise ValueError(f'terms must be "auto" or a formula, but is {self.terms!r}')  # noqa: TRY004
+        return self.terms.strip()
+
+    def _fit_table(
+        self,
+        table: Table,
+        t: Array,
+        weights: Weights,
+        names: list[str] | None,
+        settings: tuple[_core.Input, str, str, str, float | None],
+    ) -> Fitted:
+        """The settings are those of `_core.AdditiveOptions`, from the target to beta."""
+        formula, limits = self._formula(), self._limits()
+        columns, weights = _arrays.as_columns(t), weights.for_fit(len(t))
+        names = names or [f"x{j}" for j in range(table.shape[1])]
+        uses = [_core.Use.any] * len(names)
+        if formula != "auto":
+            uses = _core.uses_in(formula, [_core.Input(name, []) for name in names])
+        x, inputs, notes = table.survey(names, uses)
+
+        def fit(stop: _core.Stop) -> Fitted:
+            options = _core.AdditiveOptions(inputs, *settings, *limits, stop)
+            model = _core.fit_additive(x, columns, weights, formula, options)
+            warnings = model.check(x, columns, weights, _CHECKED_ROWS, names)
+            return Fitted([model], limits, notes=notes, warnings=warnings)
+
+        fitted = interruptible(fit)
+        notes = fitted.models()[0].notes()
+        warn(note for note in notes if any(words in note for words in _LOSSES))
+        return fitted
+
+    def _encoded(self, X: Matrix, ignored: Sequence[int] = ()) -> tuple[Array, list[str]]:
+        encoders = self._model().encoders()
+        table = Table(X)
+        self._require_columns(X if hasattr(X, "columns") else np.broadcast_to(0.0, table.shape))
+        return table.encode(encoders, ignored)
+
+    def _new_rows(self, X: Matrix, ignored: Sequence[int] = ()) -> Array:
+        x, warnings = self._encoded(X, ignored)
+        warn(warnings)
+        return x
+
+    def _place_of(self, term: int | str) -> int:
+        return _parameters.place("term", term, [fitted.label for fitted in self.terms_])
+
+    def _column_of(self, column: int | str) -> int:
+        return _parameters.place("column", column, [each.name() for each in self._model().inputs()])
+
+    def _averaged(self, X: Matrix) -> _core.AdditiveModel:
+        return self._model() if X is None else self._model().averaged_over(self._encoded(X)[0])
+
+    def _ranked_inputs(self, model: _core.AdditiveModel) -> list[RankedInput]:
+        names = [described.name() for described in model.inputs()]
+        return [
+            RankedInput(names[j], j, size, tuple(names[k] for k in partners))
+            for j, size, partners in model.ranked_inputs()
+        ]
+
+    def _input_effect(self, model: _core.AdditiveModel, j: int, level: float) -> InputEffect:
+        values, is_factor, by, found = model.input_effect(j)
+        inputs, classes = model.inputs(), getattr(self, "classes_", ())
+        shown: NDArray[Any] = values
+        if is_factor:
+            shown = np.array([*map(_core.Encoder(inputs[j]).text_of, values)], dtype=object)
+        elif inputs[j].kind() == "date":
+            shown = (values * 86_400_000).round().astype("timedelta64[ms]") + np.datetime64(0, "ms")
+        text_of = _core.Encoder(inputs[j if by is None else by]).text_of
+        curves = [
+            EffectCurve(
+                None if held is None else text_of(held),
+                classes[k] if len(classes) > 2 else None,
+                effect.mean(),
+                *effect.interval(_parameters.number("level", level), False),
+            )
+            for held, k, effect in found
+        ]
+        return InputEffect(
+            inputs[j].name(), shown, None if by is None else inputs[by].name(), curves
+        )
+
+
+class _Hidden:
+    """A parameter that `hasattr` misses: to scikit-learn, whatever has `transform` transforms."""
+
+    def __get__(self, owner: object, kind: type | None = None) -> Any:
+        raise AttributeError("read the parameter transform with get_params, and see transform_")
+
+    def __set__(self, owner: object, value: str | None) -> None:
+        vars(owner)["transform"] = value
+
+
+class AdditiveRegressor(AdditiveEstimator, Regressor):
+    """A sum of smooth curves, random effects and their products, for numbers, amounts and counts.
+
+    The evidence sets every term's smoothness, as REML does in mgcv and lme4. X may be a pandas or
+    polars frame with categories, text, dates and missing cells.
+
+    With `terms="auto"`, the family, the transform and the noise are chosen too, unless they are
+    given. With a formula, they are "gaussian", "none" and "even" unless they are given.
+
+    Parameters
+    ----------
+    terms : str, default="auto"
+        A formula, such as "smooth(age) + factor(site, slopes=[dose])", or "auto" to let the
+        evidence choose. A column is a name, in backquotes if need be, or a number counted from 1.
+        The columns of an array are named x0, x1 and so on.
+    family : {"gaussian", "poisson", "negative_binomial", "binomial", "auto"}, optional
+        "binomial" is for the successes of `trials`. Predictions are always in the units of y.
+    transform : {"none", "log", "sqrt", "auto"}, optional
+        The scale on which a Gaussian target that cannot be negative is fitted.
+    noise : {"even", "uneven", "robust", "both", "auto"}, optional
+        "uneven" noise varies with the inputs and the mean, and "robust" noise is Student's t.
+        "auto" learns the noise's size and shape.
+    noise_precision : float, optional
+        Hold the noise's precision at a known value: 1, if `sample_precision` has one over each
+        row's squared error bar.
+    threads : int, default=0
+        The most threads to use in fitting and predicting. 0 is one for each core.
+    memory_limit : int, optional
+        In bytes, 8 GiB by default. Given terms that would take more are refused, and chosen terms
+        keep within it.
+    """
+
+    transform = _Hidden()
+
+    def __init__(
+        self,
+        terms: str = "auto",
+        *,
+        family: str | None = None,
+        transform: str | None = None,
+        noise: str | None = None,
+        noise_precision: float | None = None,
+        threads: int = 0,
+        memory_limit: int | None = None,
+    ) -> None:
+        self.terms = terms
+        self.family = family
+        self.transform = transform
+        self.noise = noise
+        self.noise_precision = noise_precision
+        self.threads = threads
+        self.memory_limit = memory_limit
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The parameters. Only here can `transform` be read."""
+        names = self._get_param_names()
+        return {
+            name: vars(self)[name] if name == "transform" else getattr(self, name) for name in names
+        }
+
+    def fit(
+        self,
+        X: Matrix,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        sample_precision: ArrayLike | None = None,
+        exposure: ArrayLike | None = None,
+        trials: ArrayLike | None = None,
+    ) -> Self:
+        """Fit the model, as `EvidenceRegressor.fit` does.
+
+        Parameters
+        ----------
+        exposure : array of shape (n_samples,), optional
+            The time or the size over which each count arose. Predictions then need it too.
+        trials : array of shape (n_samples,), optional
+            For the family "binomial": how many trials y counts the successes of.
+        """
+        return self._fit_and_keep(X, y, Weights(sample_weight, sample_precision, exposure, trials))
+
+    def predict(
+        self,
+        X: Matrix,
+        return_std: bool = False,
+        *,
+        sample_precision: ArrayLike | None = None,
+        exposure: ArrayLike | None = None,
+        trials: ArrayLike | None = None,
+    ) -> Any:
+        """The mean at each row and, with `return_std`, the deviation of a new target there."""
+        return self._predict(X, return_std, Weights(None, sample_precision, exposure, trials))
+
+    def predict_distribution(
+        self,
+        X: Matrix,
+        *,
+        sample_precision: ArrayLike | None = None,
+        exposure: ArrayLike | None = None,
+        trials: ArrayLike | None = None,
+    ) -> Prediction:
+        """The distribution at each row. For counts, `log_density` is the log probability."""
+        weights = Weights(None, sample_precision, exposure, trials)
+        return self._distribution_of(self._new_rows(X), self._distribution, weights)
+
+    def noise_scale(self, X: Matrix) -> Array:
+        """The noise's deviation at each row or, under robust noise, the scale of Student's t."""
+        return self._model().noise_scale(self._new_rows(X))
+
+    @property
+    def family_(self) -> str:
+        """The family in effect."""
+        return self._model().family()
+
+    @property
+    def transform_(self) -> str:
+        """The transform in effect."""
+        return self._model().transform()
+
+    @property
     def noise_(self) -> str:
-        """The noise in effect: "even", "uneven", "robust" or "both"."""
+        """The noise in effect."""
         return self._model().noise()
+
+    @property
+    def dispersion_(self) -> float:
+        """The negative binomial's theta: its variance is mean + mean^2 / theta."""
+        return self._model().dispersion()
 
     @property
     def degrees_of_freedom_(self) -> float:
@@ -160,80 +421,22 @@ class AdditiveRegressor(Regressor):
 
     @property
     def discounted_rows_(self) -> NDArray[np.intp]:
-        """Under robust noise, the first 1,000 fitted rows that lie over five scales off."""
+        """The first 1,000 fitted rows that the noise's heavy tails discounted."""
         return np.array(self._model().discounted_rows(), dtype=np.intp)
 
-    @property
-    def notes_(self) -> list[str]:
-        """What the fit decided on its own, such as columns that it left out."""
-        return self._model().notes()
-
-    def _model(self) -> _core.AdditiveModel:
-        model: _core.AdditiveModel = self._state().models()[0]
-        return model
-
-    def _inputs(self) -> list[Input]:
-        return [Input(*described) for described in self._model().inputs()]
-
-    def _place_of(self, term: int | str) -> int:
-        labels = [fitted.label for fitted in self.terms_]
-        if isinstance(term, str):
-            return labels.index(_parameters.one_of("term", term, labels))
-        return _parameters.whole("term", term, 0, len(labels) - 1)
-
-    def _effect(self, place: int, x: Matrix, is_slope: bool = False) -> Prediction:
-        return self._distribution_of(x, lambda model, rows, _: model.effect(place, rows, is_slope))
-
-    def _fit(
-        self, X: Matrix, y: ArrayLike, counts: ArrayLike | None, precisions: ArrayLike | None
-    ) -> Fitted:
-        limits = self._limits()
-        noise = _parameters.one_of(
-            "noise", self.noise, ("auto", "even", "uneven", "robust", "both")
+    def _fit(self, X: Matrix, y: ArrayLike, weights: Weights, names: list[str] | None) -> Fitted:
+        is_chosen = self._formula() == "auto"
+        given = self.get_params()
+        family, transform, noise = (
+            _parameters.choice(name, given[name], choices, is_chosen)
+            for name, choices in (
+                ("family", ("gaussian", "poisson", "negative_binomial", "binomial")),
+                ("transform", ("none", "log", "sqrt")),
+                ("noise", ("even", "uneven", "robust", "both")),
+            )
         )
-        if not isinstance(self.terms, str):
-            raise ValueError(f'terms must be "auto" or a formula, but is {self.terms!r}')  # noqa: TRY004
-        formula = self.terms.strip()
-        x, inputs = _read(X, formula)
-        t = _arrays.checked_targets(y, x.shape[0], several=False)
-        model = _core.fit_additive(
-            _arrays.for_core(x),
-            _arrays.as_columns(t),
-            _arrays.checked_weights(counts, precisions, len(t)),
-            formula,
-            inputs,
-            "automatic" if noise == "auto" else noise,
-            *limits,
-        )
-        return Fitted([model], limits)
-
-    def _new_rows(self, X: Matrix) -> Any:
-        model, inputs = self._model(), self._inputs()
-        if _arrays.is_pandas(X, "DataFrame"):
-            self._require_columns(X)
-            used = {j for term in model.terms() + model.noise_terms() for j in term[1]}
-            used.discard(len(inputs))  # the mean, as an input of the noise
-            return _arrays.checked_inputs(_frames.encode(X, inputs, sorted(used)))
-        x = super()._new_rows(X)
-        if not any(described.levels for described in inputs):
-            return x
-        return _frames.encode_array(_arrays.as_doubles(x, dense=True), inputs)
-
-
-def _read(X: Matrix, formula: str) -> tuple[Matrix, list[Input]]:
-    """The rows to fit as numbers, and what their columns are."""
-    is_frame = _arrays.is_pandas(X, "DataFrame")
-    x = X if is_frame else _arrays.checked_inputs(X, least_rows=2)
-    names = _arrays.column_names(X) or [f"x{j}" for j in range(x.shape[1])]
-    if len(set(names)) < len(names):
-        twice = next(name for name in names if names.count(name) > 1)
-        raise ValueError(f"X has more than one column named {twice!r}")
-    inputs = [Input(name) for name in names]
-    if not is_frame:
-        return x, inputs
-    used = list(range(len(inputs)))
-    if formula != "auto":
-        used = sorted({j for term in _core.inputs_of_terms(formula, inputs) for j in term})
-    for j in used:
-        inputs[j] = _frames.describe(names[j], X.iloc[:, j])
-    return _arrays.checked_inputs(_frames.encode(X, inputs, used), least_rows=2), inputs
+        beta = _parameters.precision("noise_precision", self.noise_precision)
+        table = Table(X, least_rows=2)
+        t = _arrays.checked_targets(y, table.shape[0], several=False)
+        target = _core.Input((_arrays.target_names(y) or ["y"])[0], [])
+        return self._fit_table(table, t, weights, names, (target, family, transform, noise, beta))

@@ -1,4 +1,4 @@
-"""What the four estimators share: predictions, results, files and pickles."""
+"""What the estimators share: predictions, results, files and pickles."""
 
 import json
 from collections.abc import Callable
@@ -13,14 +13,17 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
 from . import _arrays, _core, _parameters
-from ._arrays import Array, Matrix
-from ._fitted import Fitted, warn_of
+from ._arrays import Array, Matrix, Weights
+from ._fitted import Fitted, of_targets, warn
 from ._prediction import Prediction
 
 RandomState = int | np.random.RandomState | np.random.Generator | None
 
+# Checking the residuals of more would take longer than a linear fit does.
+_CHECKED_ROWS = 5000
 
-class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+
+class Estimator(BaseEstimator):  # type: ignore[misc]
     """Results are properties, so a fit pays only for those that are read."""
 
     threads: int
@@ -29,116 +32,17 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     _fitted: Fitted
     _needs_dense_rows = False
 
-    def fit(
-        self,
-        X: Matrix,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        *,
-        sample_precision: ArrayLike | None = None,
-    ) -> Self:
-        """Fit the model, with the precisions of highest evidence.
-
-        Parameters
-        ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
-        y : array of shape (n_samples,)
-            `EvidenceRegressor` also takes (n_samples, n_targets).
-        sample_weight : array of shape (n_samples,), optional
-            Counts: a weight of 3 equals three copies of the row, and 0 drops it.
-        sample_precision : array of shape (n_samples,), optional
-            In place of counts: the row's noise variance is divided by this.
-
-        Raises
-        ------
-        ValueError
-            For bad input. The estimator then stays as it was.
-
-        Warns
-        -----
-        EvidenceWarning
-            If there is something to know of the fit, such as that it found no signal.
-        """
-        fitted = self._fit(X, y, sample_weight, sample_precision)
-        warn_of(fitted.models())
-        fitted.target_names = target_names(y)
-        self._keep(fitted, fitted.models()[0].input_size(), _arrays.column_names(X))
-        return self
-
-    @overload
-    def predict(
-        self,
-        X: Matrix,
-        return_std: Literal[False] = False,
-        *,
-        sample_precision: ArrayLike | None = None,
-    ) -> Array: ...
-
-    @overload
-    def predict(
-        self, X: Matrix, return_std: Literal[True], *, sample_precision: ArrayLike | None = None
-    ) -> tuple[Array, Array]: ...
-
-    def predict(
-        self, X: Matrix, return_std: bool = False, *, sample_precision: ArrayLike | None = None
-    ) -> Array | tuple[Array, Array]:
-        """The mean at each row and, with `return_std`, the deviation of a new target there.
-
-        The deviation includes the noise, whose variance `sample_precision` divides.
-        """
-        if return_std:
-            prediction = self.predict_distribution(X, sample_precision=sample_precision)
-            return prediction.mean, prediction.std
-        state, X = self._state(), self._new_rows(X)
-        means = np.empty((X.shape[0], len(state.models())))
-        for rows, block in _arrays.blocks(X, self._needs_dense_rows):
-            for target, model in enumerate(state.models()):
-                means[rows, target] = self._mean(model, block)
-        return means if state.has_target_axis else means[:, 0]
-
-    def predict_interval(
-        self, X: Matrix, level: float = 0.95, *, sample_precision: ArrayLike | None = None
-    ) -> tuple[Array, Array]:
-        """The lower and upper ends of intervals that hold a new target with probability `level`."""
-        return self.predict_distribution(X, sample_precision=sample_precision).interval(level)
-
-    def predict_distribution(
-        self, X: Matrix, *, sample_precision: ArrayLike | None = None
-    ) -> Prediction:
-        """The distribution at each row: its moments, intervals, log densities and cdf."""
-        return self._distribution_of(self._new_rows(X), self._distribution, sample_precision)
-
-    def log_density(
-        self, X: Matrix, y: ArrayLike, *, sample_precision: ArrayLike | None = None
-    ) -> Array:
-        """ln p(y | x) for each row. On held-out rows its mean scores means and intervals alike."""
-        return self.predict_distribution(X, sample_precision=sample_precision).log_density(y)
-
-    def sample_y(self, X: Matrix, n_samples: int = 1, random_state: RandomState = 0) -> Array:
-        """Functions drawn from the posterior, without noise, at the fitted precisions.
-
-        The shape is (rows, n_samples), or (rows, n_targets, n_samples) for several targets.
-        """
-        state = self._state()
-        x = _arrays.as_doubles(self._new_rows(X), self._needs_dense_rows)
-        count = _parameters.whole("n_samples", n_samples, 1)
-        is_generator = isinstance(random_state, np.random.Generator)
-        source: Any = random_state if is_generator else check_random_state(random_state)
-        draws: list[Array] = [
-            model.draw(x, count, int.from_bytes(source.bytes(8))) for model in state.models()
-        ]
-        return np.stack(draws, axis=1) if state.has_target_axis else draws[0]
-
     def summary(self) -> str:
         """The library's report of the fit, with its warnings."""
         state = self._state()
         reports: list[str] = [model.summary() for model in state.models()]
-        if len(reports) == 1:
-            return reports[0]
-        names = state.target_names or range(len(reports))
-        return "\n".join(
-            f"target {name}\n{text}" for name, text in zip(names, reports, strict=True)
-        )
+        if len(reports) > 1:
+            names = state.target_names or range(len(reports))
+            reports = [f"target {n}\n{text}" for n, text in zip(names, reports, strict=True)]
+        own = of_targets([model.warnings(self._names()) for model in state.models()])
+        lines = [f"note: {text}\n" for text in state.notes]
+        lines += [f"  ! {text}\n" for text in state.warnings if text not in own]
+        return "\n".join(reports) + "".join(lines)
 
     def save(self, path: str | PathLike[str], *, target: int | None = None) -> None:
         """Write a file that `load`, the C++ library and the command all read.
@@ -158,7 +62,14 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 metadata["command"]["target"] = state.target_names[target]
         parameters = self.get_params()
         del parameters["threads"], parameters["memory_limit"]  # These belong to a machine.
-        metadata["python"] = {"parameters": parameters, "settings": state.settings}
+        metadata["python"] = {
+            "estimator": type(self).__name__,
+            "parameters": parameters,
+            "settings": state.settings,
+            "classes": state.classes,
+            "notes": state.notes,
+            "warnings": state.warnings if last == 0 else [],
+        }
         text = json.dumps(metadata, default=lambda array: np.asarray(array).tolist())
         _core.save(path, state.models()[target], text)
 
@@ -171,11 +82,6 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def intercept_std_(self) -> Any:
         """Its posterior standard deviation."""
         return self._each(lambda model: model.intercept_stddev())
-
-    @property
-    def noise_precision_(self) -> Any:
-        """One over the noise's variance: the library's beta, and scikit-learn's `alpha_`."""
-        return self._each(lambda model: model.beta())
 
     @property
     def log_evidence_(self) -> Any:
@@ -212,30 +118,28 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if "_fitted" in state:
             self._fitted = Fitted.from_plain(state["_fitted"])
 
-    def _fit(
-        self, X: Matrix, y: ArrayLike, counts: ArrayLike | None, precisions: ArrayLike | None
-    ) -> Fitted:
+    def _fit(self, X: Matrix, y: ArrayLike, weights: Weights, names: list[str] | None) -> Fitted:
         raise NotImplementedError
 
-    def _mean(self, model: "_core._Model", x: Any) -> Array:
-        return model.predict_mean(x)
-
-    def _distribution(self, model: Any, x: Any, precisions: Array | None) -> _core.Prediction:
-        prediction: _core.Prediction = model.predict(x, precisions)
-        return prediction
+    def _fit_and_keep(self, X: Matrix, y: ArrayLike, weights: Weights) -> Self:
+        names = _arrays.feature_names(X)
+        fitted = self._fit(X, y, weights, names)
+        warn(fitted.notes + fitted.warnings)
+        fitted.target_names = _arrays.target_names(y)
+        self._keep(fitted, fitted.models()[0].input_size(), names)
+        return self
 
     def _distribution_of(
         self,
-        X: Matrix,
-        predict: Callable[[Any, Any, Array | None], _core.Prediction],
-        sample_precision: ArrayLike | None = None,
+        x: Matrix,
+        predict: Callable[[Any, Any, Weights], _core.Prediction],
+        weights: Weights | None = None,
     ) -> Prediction:
-        state, count = self._state(), X.shape[0]
-        models = state.models()
-        precisions = _arrays.checked_row_values(sample_precision, count, "sample_precision")
+        state, count = self._state(), x.shape[0]
+        models, checked = state.models(), (weights or Weights()).checked(count)
         parts = [
-            (rows, [predict(model, block, _arrays.rows_of(precisions, rows)) for model in models])
-            for rows, block in _arrays.blocks(X, self._needs_dense_rows)
+            (rows, [predict(model, block, checked.of_rows(rows)) for model in models])
+            for rows, block in _arrays.blocks(x, self._needs_dense_rows)
         ]
         return Prediction(parts, (count, len(models)) if state.has_target_axis else (count,))
 
@@ -253,6 +157,9 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if "_fitted" not in vars(self):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call fit first")
         return self._fitted
+
+    def _names(self) -> list[str]:
+        return list(getattr(self, "feature_names_in_", ()))
 
     def _each(self, result: Callable[[Any], Any]) -> Any:
         state = self._state()
@@ -274,29 +181,182 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         validate_data(self, X, reset=False, skip_check_array=True)
 
 
+class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
+    def fit(
+        self,
+        X: Matrix,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        sample_precision: ArrayLike | None = None,
+    ) -> Self:
+        """Fit the model, with the precisions of highest evidence.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+        y : array of shape (n_samples,)
+            `EvidenceRegressor` also takes (n_samples, n_targets).
+        sample_weight : array of shape (n_samples,), optional
+            Counts: a weight of 3 equals three copies of the row, and 0 drops it.
+        sample_precision : array of shape (n_samples,), optional
+            In place of counts: the row's noise variance is divided by this.
+
+        Raises
+        ------
+        ValueError
+            For bad input. The estimator then stays as it was.
+
+        Warns
+        -----
+        EvidenceWarning
+            If there is something to know of the fit, such as that it found no signal.
+        """
+        return self._fit_and_keep(X, y, Weights(sample_weight, sample_precision))
+
+    @overload
+    def predict(
+        self,
+        X: Matrix,
+        return_std: Literal[False] = False,
+        *,
+        sample_precision: ArrayLike | None = None,
+    ) -> Array: ...
+
+    @overload
+    def predict(
+        self, X: Matrix, return_std: Literal[True], *, sample_precision: ArrayLike | None = None
+    ) -> tuple[Array, Array]: ...
+
+    def predict(
+        self, X: Matrix, return_std: bool = False, *, sample_precision: ArrayLike | None = None
+    ) -> Any:
+        """The mean at each row and, with `return_std`, the deviation of a new target there.
+
+        The deviation includes the noise, whose variance `sample_precision` divides.
+        """
+        return self._predict(X, return_std, Weights(sample_precision=sample_precision))
+
+    def predict_interval(
+        self, X: Matrix, level: float = 0.95, **row_values: ArrayLike | None
+    ) -> tuple[Array, Array]:
+        """The lower and upper ends of intervals that hold a new target with probability `level`.
+
+        It takes the keywords of `predict_distribution`, as `log_density` does.
+        """
+        return self.predict_distribution(X, **row_values).interval(level)
+
+    def predict_distribution(
+        self, X: Matrix, *, sample_precision: ArrayLike | None = None
+    ) -> Prediction:
+        """The distribution at each row: its moments, median, intervals, log densities and cdf."""
+        weights = Weights(sample_precision=sample_precision)
+        return self._distribution_of(self._new_rows(X), self._distribution, weights)
+
+    def log_density(self, X: Matrix, y: ArrayLike, **row_values: ArrayLike | None) -> Array:
+        """ln p(y | x) for each row. On held-out rows its mean scores means and intervals alike."""
+        return self.predict_distribution(X, **row_values).log_density(y)
+
+    def sample_y(self, X: Matrix, n_samples: int = 1, random_state: RandomState = 0) -> Array:
+        """Functions drawn from the posterior, without noise, at the fitted precisions.
+
+        The shape is (rows, n_samples), or (rows, n_targets, n_samples) for several targets.
+        """
+        state = self._state()
+        x = _arrays.as_doubles(self._new_rows(X), self._needs_dense_rows)
+        count = _parameters.whole("n_samples", n_samples, 1)
+        is_generator = isinstance(random_state, np.random.Generator)
+        source: Any = random_state if is_generator else check_random_state(random_state)
+        draws: list[Array] = [
+            model.draw(x, count, int.from_bytes(source.bytes(8))) for model in state.models()
+        ]
+        return np.stack(draws, axis=1) if state.has_target_axis else draws[0]
+
+    @property
+    def noise_precision_(self) -> Any:
+        """One over the noise's variance: the library's beta, and scikit-learn's `alpha_`."""
+        return self._each(lambda model: model.beta())
+
+    def _predict(self, X: Matrix, return_std: bool, weights: Weights) -> Any:
+        state, x = self._state(), self._new_rows(X)
+        if return_std:
+            prediction = self._distribution_of(x, self._distribution, weights)
+            return prediction.mean, prediction.std
+        weights = weights.checked(x.shape[0])
+        means = np.empty((x.shape[0], len(state.models())))
+        for rows, block in _arrays.blocks(x, self._needs_dense_rows):
+            for target, model in enumerate(state.models()):
+                means[rows, target] = self._mean(model, block, weights.of_rows(rows))
+        return means if state.has_target_axis else means[:, 0]
+
+    def _mean(self, model: Any, x: Any, weights: Weights) -> Array:
+        means: Array = model.predict_mean(x, weights)
+        return means
+
+    def _distribution(self, model: Any, x: Any, weights: Weights) -> _core.Prediction:
+        prediction: _core.Prediction = model.predict(x, weights)
+        return prediction
+
+
 class LinearRegressor(Regressor):
     """A regressor whose weights have a Gaussian posterior to show."""
 
     @property
     def coef_(self) -> Array:
-        """The weights' posterior means, in the units of X, with a row for each of several targets.
-
-        They are those of the basis functions for a relevance vector machine, and for a loaded model
-        that has a basis.
-        """
-        return np.asarray(self._each(lambda model: model.weights()))
+        """Each feature's weight, in the units of X, with a row for each of several targets."""
+        return self._of_features(self.basis_coef_)
 
     @property
     def coef_std_(self) -> Array:
-        """Their posterior standard deviations."""
-        return np.asarray(self._each(lambda model: model.weight_stddevs()))
+        """Their posterior standard deviations, which are their standard errors."""
+        return self._of_features(self.basis_coef_std_)
 
     @property
     def coef_covariance_(self) -> Array:
         """Their posterior covariance: scikit-learn's `sigma_`."""
+        return self._of_features(self.basis_coef_covariance_)
+
+    @property
+    def basis_coef_(self) -> Array:
+        """Each basis function's weight, for kernels or for a loaded model that has a basis."""
+        return np.asarray(self._each(lambda model: model.weights()))
+
+    @property
+    def basis_coef_std_(self) -> Array:
+        """Their posterior standard deviations."""
+        return np.asarray(self._each(lambda model: model.weight_stddevs()))
+
+    @property
+    def basis_coef_covariance_(self) -> Array:
+        """Their posterior covariance."""
         return np.asarray(self._each(lambda model: model.weight_covariance()))
 
+    def _has_kernels(self) -> bool:
+        return False
 
-def target_names(y: object) -> list[str] | None:
-    name = getattr(y, "name", None)
-    return _arrays.column_names(y) or ([name] if isinstance(name, str) else None)
+    def _of_features(self, values: Array) -> Array:
+        # scikit-learn's tools take entry j of `coef_` for the weight of feature j.
+        if self._has_kernels() or values.shape[-1] != self.n_features_in_:
+            raise AttributeError("the weights are those of basis functions: see basis_coef_")
+        return values
+
+    def _mean(self, model: Any, x: Any, weights: Weights) -> Array:
+        warn(model.warnings_at(x, self._names()))
+        return super()._mean(model, x, weights)
+
+    def _distribution(self, model: Any, x: Any, weights: Weights) -> _core.Prediction:
+        warn(model.warnings_at(x, self._names()))
+        return super()._distribution(model, x, weights)
+
+
+def checked_warnings(
+    models: list[Any], x: Matrix, t: Array, weights: Weights, names: list[str] | None
+) -> list[str]:
+    """Those of each target's model, and of its residuals."""
+    rows = _arrays.for_checks(x)
+    return of_targets(
+        [
+            model.check(rows, t[:, target : target + 1], weights, _CHECKED_ROWS, names or [])
+            for target, model in enumerate(models)
+        ]
+    )

@@ -2,18 +2,19 @@
 
 import inspect
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from numpy.typing import NDArray
 from sklearn.exceptions import NotFittedError
 
 from . import _core
 
 
 class EvidenceWarning(UserWarning):
-    """Something that the reader of a fit should know, with what to try."""
+    """Something that the reader of a fit or a prediction should know, with what to try."""
 
 
 # The library's words for what has another name here.
@@ -21,17 +22,23 @@ _HINTS = {
     "hold beta": "The parameter noise_precision holds beta.",
     "careful solver": 'In EvidenceRegressor that is solver="careful".',
     "exact predictive": "For that, set exact=True.",
+    "the binomial family": "That is EvidenceClassifier or AdditiveClassifier.",
 }
 _PACKAGE = Path(__file__).parent
-_PICKLE_VERSION = 1
+_PICKLE_VERSION = 2
 
 
-def warn_of(models: Sequence["_core._Model"]) -> None:
-    for target, model in enumerate(models):
-        for text in model.warnings():
-            hints = [hint for words, hint in _HINTS.items() if words in text]
-            subject = [f"Target {target}:"] if len(models) > 1 else []
-            warnings.warn(" ".join([*subject, text, *hints]), EvidenceWarning, _caller_level())
+def warn(texts: Iterable[str]) -> None:
+    for text in texts:
+        hints = [hint for words, hint in _HINTS.items() if words in text]
+        warnings.warn(" ".join([text, *hints]), EvidenceWarning, _caller_level())
+
+
+def of_targets(texts: Sequence[Sequence[str]]) -> list[str]:
+    """The warnings of each target in one list."""
+    if len(texts) == 1:
+        return list(texts[0])
+    return [f"Target {target}: {text}" for target, own in enumerate(texts) for text in own]
 
 
 def _caller_level() -> int:
@@ -57,6 +64,10 @@ class Fitted:
     #: The arguments of `_core.FitOptions` before the limits, if `partial_fit` can go on.
     settings: tuple[bool, bool, float | None, float | None, str] | None = None
     statistics: _core.Statistics | None = None
+    classes: NDArray[Any] | None = None
+    #: What was said of the columns, and the fit's warnings, those of its residuals included.
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
     def models(self) -> list[Any]:
         if self.solved is not None:
@@ -66,12 +77,13 @@ class Fitted:
             models = self.statistics.copy().fit(_core.FitOptions(*self.settings, *self.limits))
         except ValueError as error:
             raise NotFittedError(f"the rows so far give no model: {error}") from error
-        warn_of(models)
+        self.warnings = of_targets([model.warnings([]) for model in models])
+        warn(self.warnings)
         self.solved = models
         return models
 
     def to_plain(self) -> dict[str, Any]:
-        """Built-in types alone, with each model as the text of its file."""
+        """Built-in types and arrays alone, with each model as the text of its file."""
         return {
             **vars(self),
             "version": _PICKLE_VERSION,

@@ -4,18 +4,18 @@ import json
 from os import PathLike
 from typing import Any
 
+import numpy as np
+
 from . import _core, _parameters
 from ._additive import AdditiveRegressor
+from ._base import Estimator
+from ._classifiers import AdditiveClassifier, EvidenceClassifier
 from ._fitted import Fitted
 from ._one_alpha import EvidenceRegressor
 from ._relevance import ARDRegressor, RVMRegressor
 
-Estimator = EvidenceRegressor | ARDRegressor | RVMRegressor | AdditiveRegressor
 
-
-def load(
-    path: str | PathLike[str], *, threads: int = 0, memory_limit: int | None = None
-) -> Estimator:
+def load(path: str | PathLike[str], *, threads: int = 0, memory_limit: int | None = None) -> Any:
     """The fitted estimator for a file that Python, the C++ library or the command saved.
 
     A model from another program keeps its basis and its priors for predicting, but the estimator's
@@ -34,8 +34,8 @@ def load(
         raise ValueError(f"cannot load {path}: it holds statistics, not a fitted model")  # noqa: TRY004
     metadata = json.loads(text)
     fitted = Fitted([model], limits, metadata=metadata if isinstance(metadata, dict) else {})
-    estimator = _estimator_for(model)
     try:
+        estimator = _estimator_for(model, fitted)
         names = _restore(estimator, fitted)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise ValueError(f"cannot load {path}: its metadata is damaged: {error!r}") from error
@@ -44,9 +44,23 @@ def load(
     return estimator
 
 
-def _estimator_for(model: "_core.Model | _core.RelevanceModel | _core.AdditiveModel") -> Estimator:
+def _estimator_for(
+    model: "_core.Model | _core.RelevanceModel | _core.AdditiveModel", fitted: Fitted
+) -> Estimator:
     if isinstance(model, _core.AdditiveModel):
-        return AdditiveRegressor(model.formula(), noise=model.noise())
+        own = fitted.metadata.get("python") or {}
+        kind = own.get("estimator", "Classifier" if model.classes() else "Regressor")
+        if kind.endswith("Classifier"):
+            fitted.classes = np.array(own.get("classes") or model.classes())
+            if len(fitted.classes) != len(model.classes()):
+                raise ValueError(
+                    f"it names {len(fitted.classes)} classes of {len(model.classes())}"
+                )
+            is_linear = kind == "EvidenceClassifier"
+            return EvidenceClassifier() if is_linear else AdditiveClassifier(model.formula())
+        return AdditiveRegressor(
+            model.formula(), family=model.family(), transform=model.transform(), noise=model.noise()
+        )
     if isinstance(model, _core.Model):
         return EvidenceRegressor(fit_intercept=model.has_intercept())
     if model.relevance_vectors().shape[1] == 0:
@@ -63,13 +77,15 @@ def _restore(estimator: Estimator, fitted: Fitted) -> list[str] | None:
         known = estimator.get_params().keys() & own["parameters"].keys()
         estimator.set_params(**{name: own["parameters"][name] for name in known})
         fitted.settings = own["settings"] and tuple(own["settings"])
+        fitted.notes = [*map(str, own.get("notes", ()))]
+        fitted.warnings = [*map(str, own.get("warnings", ()))]
     if isinstance(command := fitted.metadata.get("command"), dict):
         names = [_text(described["name"]) for described in command["inputs"]]
         if len(names) != model.input_size():
             raise ValueError(f"it names {len(names)} inputs of {model.input_size()}")
         return names
     if isinstance(model, _core.AdditiveModel):
-        names = [name for name, _, _ in model.inputs()]
+        names = [described.name() for described in model.inputs()]
         return None if names == [f"x{j}" for j in range(len(names))] else names
     return None
 

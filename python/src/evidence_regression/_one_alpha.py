@@ -6,9 +6,13 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 
 from . import _arrays, _core, _parameters
-from ._arrays import Array, Matrix
-from ._base import LinearRegressor, target_names
-from ._fitted import Fitted
+from ._arrays import Array, Matrix, Weights
+from ._base import LinearRegressor, checked_warnings
+from ._fitted import Fitted, warn
+from ._threads import interruptible
+
+# A fit of fewer multiply-adds ends before anyone could press Ctrl-C.
+_LONG_FIT = 1e9
 
 
 class EvidenceRegressor(LinearRegressor):
@@ -85,19 +89,16 @@ class EvidenceRegressor(LinearRegressor):
         is_first = not self.__sklearn_is_fitted__()
         x = _arrays.checked_inputs(X) if is_first else self._new_rows(X)
         t = _arrays.checked_targets(y, x.shape[0], several=True)
-        counts, precisions = _arrays.checked_weights(
-            sample_weight, sample_precision, len(t), may_drop_all=True
-        )
+        weights = Weights(sample_weight, sample_precision).checked(len(t))
 
         columns = _arrays.as_columns(t)
         added = _core.Statistics(x.shape[1], columns.shape[1], options)
         for rows, block in _arrays.blocks(x):
-            weights = _arrays.rows_of(counts, rows), _arrays.rows_of(precisions, rows)
-            added.add(block, columns[rows], weights)
+            added.add(block, columns[rows], weights.of_rows(rows))
 
         if is_first:
-            fitted = Fitted(None, limits, t.ndim == 2, target_names(y), {}, settings, added)
-            self._keep(fitted, x.shape[1], _arrays.column_names(X))
+            fitted = Fitted(None, limits, t.ndim == 2, _arrays.target_names(y), {}, settings, added)
+            self._keep(fitted, x.shape[1], _arrays.feature_names(X))
             return self
         statistics = self._statistics(options)
         if added.targets() != statistics.targets():
@@ -138,24 +139,27 @@ class EvidenceRegressor(LinearRegressor):
             raise ValueError("fit_intercept cannot change between calls: clone, and start again")
         return state.statistics or _core.Statistics.of_models(state.models(), options)
 
-    def _fit(
-        self, X: Matrix, y: ArrayLike, counts: ArrayLike | None, precisions: ArrayLike | None
-    ) -> Fitted:
+    def _fit(self, X: Matrix, y: ArrayLike, weights: Weights, names: list[str] | None) -> Fitted:
         settings, limits = self._settings(), self._limits()
         x = _arrays.checked_inputs(X, least_rows=1 + self.fit_intercept)
         t = _arrays.checked_targets(y, x.shape[0], several=True)
-        models = _core.fit(
-            _arrays.for_core(x),
-            _arrays.as_columns(t),
-            _arrays.checked_weights(counts, precisions, len(t)),
-            _core.FitOptions(*settings, *limits),
-        )
-        return Fitted(models, limits, has_target_axis=t.ndim == 2, settings=settings)
+        columns, weights = _arrays.as_columns(t), weights.for_fit(len(t))
+        options = _core.FitOptions(*settings, *limits)
 
-    def _mean(self, model: Any, x: Any) -> Array:
-        return self._distribution(model, x, None).mean() if self.exact else super()._mean(model, x)
+        def fit(_: _core.Stop) -> Fitted:
+            models = _core.fit(_arrays.for_core(x), columns, weights, options)
+            warnings = checked_warnings(models, x, columns, weights, names)
+            return Fitted(models, limits, t.ndim == 2, settings=settings, warnings=warnings)
 
-    def _distribution(
-        self, model: _core.Model, x: Any, precisions: Array | None
-    ) -> _core.Prediction:
-        return model.predict_exact(x, precisions) if self.exact else model.predict(x, precisions)
+        return interruptible(fit, is_long=x.shape[0] * x.shape[1] * min(x.shape) > _LONG_FIT)
+
+    def _mean(self, model: Any, x: Any, weights: Weights) -> Array:
+        if self.exact:
+            return self._distribution(model, x, weights).mean()
+        return super()._mean(model, x, weights)
+
+    def _distribution(self, model: _core.Model, x: Any, weights: Weights) -> _core.Prediction:
+        if not self.exact:
+            return super()._distribution(model, x, weights)
+        warn(model.warnings_at(x, self._names()))
+        return model.predict_exact(x, weights)

@@ -42,6 +42,20 @@ def one_of(name: str, value: object, choices: Sequence[str]) -> str:
     return value
 
 
+def choice(name: str, value: object, choices: Sequence[str], is_chosen: bool) -> str:
+    """The library's word. None is "auto" where terms are chosen, and otherwise the first choice."""
+    if value is None:
+        value = "auto" if is_chosen else choices[0]
+    return one_of(name, value, [*choices, "auto"]).replace("auto", "automatic")
+
+
+def place(name: str, value: object, names: Sequence[str]) -> int:
+    """Of one of these names, or given as a number counted from 0."""
+    if isinstance(value, str):
+        return names.index(one_of(name, value, names))
+    return whole(name, value, 0, len(names) - 1)
+
+
 def limits(threads: object, memory_limit: object) -> tuple[int, int]:
     """The threads and the bytes that a model may use."""
     if memory_limit is None:

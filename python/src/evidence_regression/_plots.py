@@ -1,148 +1,101 @@
-"""Pictures of an additive model's terms."""
+"""Pictures of an additive model's inputs."""
 
 import math
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
 
-from ._arrays import Array
-from ._frames import NEW_LEVEL, Input
-from ._prediction import Prediction
+from ._results import EffectCurve, InputEffect, RankedInput
 
-if TYPE_CHECKING:
-    from ._additive import AdditiveRegressor
-
-_CURVE_POINTS = 400
-_GRID_POINTS = 50
-_MOST_LABELS = 20
+_MOST_LABELS = 30
 _MOST_CURVES = 10  # matplotlib has ten colours
 
 
-def plot_effects(estimator: "AdditiveRegressor", x: Array, level: float) -> Figure:
-    terms, inputs = estimator.terms_, estimator._inputs()
-    shown = [place for place, term in enumerate(terms) if term.effective_parameters > 0]
-    if not shown:
-        raise ValueError("there is no effect to draw: the model is its intercept alone")
-    across = min(len(shown), 3)
-    down = math.ceil(len(shown) / across)
-    figure = plt.figure(figsize=(4 * across, 3 * down), layout="constrained")
-    for number, place in enumerate(shown, 1):
-        term = terms[place]
+def plot_effects(
+    ranked: Sequence[RankedInput], effects: Sequence[InputEffect], scale: str
+) -> Figure:
+    across = min(len(effects) + 1, 3)
+    down = math.ceil((len(effects) + 1) / across)
+    figure = plt.figure(figsize=(4.4 * across, 3.2 * down), layout="constrained")
+    _draw_ranking(figure.add_subplot(down, across, 1), ranked[:20], scale)
+    for number, effect in enumerate(effects, 2):
         axes = figure.add_subplot(down, across, number)
-        axes.set_title(_literal(term.label), fontsize="medium")
-
-        def effect(rows: Array, place: int = place) -> Prediction:
-            return estimator._effect(place, rows)
-
-        _Panel(axes, effect, x, inputs, level).draw(term.columns, term.kinds)
+        axes.set_ylabel(f"effect on {_literal(scale)}")
+        _draw_effect(axes, effect)
     return figure
 
 
-def _literal(text: str) -> str:
+def _literal(text: object) -> str:
     """matplotlib would read the text between two dollar signs as a formula."""
-    return text.replace("$", r"\$")
+    return str(text).replace("$", r"\$")
 
 
-class _Panel:
-    def __init__(
-        self,
-        axes: Axes,
-        effect: Callable[[Array], Prediction],
-        x: Array,
-        inputs: list[Input],
-        level: float,
-    ) -> None:
-        self.axes, self.effect, self.x, self.inputs, self.level = axes, effect, x, inputs, level
+def _draw_ranking(axes: Axes, ranked: Sequence[RankedInput], scale: str) -> None:
+    axes.barh(range(len(ranked)), [each.size for each in ranked])
+    axes.set_yticks(range(len(ranked)), [_literal(each.name) for each in ranked], fontsize="small")
+    axes.invert_yaxis()
+    axes.set_xlabel(f"how far each input moves {_literal(scale)}")
 
-    def draw(self, columns: tuple[int, ...], kinds: tuple[str, ...]) -> None:
-        # A term of several columns, as a surface is, leaves too few kinds to pair with them.
-        factors = [j for j, kind in zip(columns, kinds, strict=False) if kind == "factor"]
-        numbers = [j for j in columns if j not in factors]
-        self.axes.set_ylabel("effect")
-        if len(columns) > 2:
-            self.rows(columns[0])
-        elif len(numbers) == 2:
-            self.contours(*numbers)
-        elif numbers:
-            self.curves(numbers[0], factors[0] if factors else None)
-        else:
-            self.levels(factors)
 
-    def curves(self, j: int, factor: int | None) -> None:
-        grid = self.grid(j, _CURVE_POINTS)
-        codes = [0.0] if factor is None else np.unique(self.x[:, factor]).tolist()
-        is_few = len(codes) <= _MOST_CURVES
-        for code in codes:
-            effect = self.at({j: grid} if factor is None else {j: grid, factor: code})
-            if not is_few:
-                self.axes.plot(self.shown(j, grid), effect.mean, color="C0", lw=0.8, alpha=0.5)
-                continue
-            self.axes.plot(self.shown(j, grid), effect.mean)
-            self.axes.fill_between(self.shown(j, grid), *effect.interval(self.level), alpha=0.2)
-        if factor is not None and is_few:
-            names = [self.level_name(factor, code) for code in codes]
-            self.axes.legend(self.axes.lines, names, fontsize="small")
-        self.label(j)
+def _draw_effect(axes: Axes, effect: InputEffect) -> None:
+    """A curve for each of several classes, or else for each level of the partner, or else one."""
+    curves = [curve for curve in effect.curves if curve.by_level is None]
+    labels = [curve.target_class for curve in curves]
+    title = effect.name
+    if len(curves) == 1 and effect.by is not None:
+        curves = effect.curves[1:]
+        labels = [curve.by_level for curve in curves]
+        title += f", by {effect.by}"
+    axes.set_title(_literal(title), fontsize="medium")
+    is_few = len(curves) <= _MOST_CURVES
+    draw = _draw_levels if effect.values.dtype == object else _draw_curves
+    lines = draw(axes, effect, curves, is_few)
+    if len(curves) > 1 and is_few:
+        axes.legend(lines, [*map(_literal, labels)], fontsize="small")
 
-    def levels(self, factors: list[int]) -> None:
-        codes = np.unique(self.x[:, factors], axis=0)
-        effect = self.at(dict(zip(factors, codes.T, strict=True)))
-        lower, upper = effect.interval(self.level)
-        is_few = len(codes) <= _MOST_LABELS
-        places = np.arange(len(codes)) if is_few else effect.mean.argsort().argsort()
-        self.axes.vlines(places, lower, upper, alpha=0.5)
-        self.axes.plot(places, effect.mean, "o" if is_few else ".")
+
+def _draw_curves(
+    axes: Axes, effect: InputEffect, curves: Sequence[EffectCurve], is_few: bool
+) -> list[Any]:
+    known = ~np.isnan(effect.values)
+    x, lines = effect.values[known], []
+    for k, curve in enumerate(curves):
+        colour = f"C{k if is_few else 0}"
+        lines += axes.plot(x, curve.mean[known], color=colour, lw=1.5 if is_few else 0.7)
         if is_few:
-            names = [", ".join(map(self.level_name, factors, row)) for row in codes]
-            self.axes.set_xticks(places, names, rotation=45, ha="right", fontsize="small")
-        else:
-            self.axes.set_xlabel("levels, by their effect")
+            axes.fill_between(
+                x, curve.lower[known], curve.upper[known], color=colour, alpha=0.2, lw=0
+            )
+        if is_few and not known.all():
+            axes.axhline(curve.mean[-1], color=colour, ls=":")
+    axes.set_xlabel(_literal(effect.name) + ("" if known.all() else " (dotted: missing)"))
+    if x.dtype.kind == "M":
+        axes.tick_params("x", labelrotation=45, labelsize="small")
+    return lines
 
-    def contours(self, j: int, k: int) -> None:
-        across, up = np.meshgrid(self.grid(j, _GRID_POINTS), self.grid(k, _GRID_POINTS))
-        mean = self.at({j: across.ravel(), k: up.ravel()}).mean.reshape(across.shape)
-        mesh = self.axes.pcolormesh(
-            self.shown(j, across[0]),
-            self.shown(k, up[:, 0]),
-            mean,
-            cmap="RdBu_r",
-            norm=CenteredNorm(),
-        )
-        self.axes.figure.colorbar(mesh, ax=self.axes, label="effect")
-        self.axes.set_ylabel(_literal(self.inputs[k].name))
-        self.label(j)
 
-    def rows(self, j: int) -> None:
-        """The effect at each row, for a term with too many columns to lay on a grid."""
-        self.axes.plot(self.shown(j, self.x[:, j]), self.effect(self.x).mean, ".", alpha=0.4)
-        self.label(j)
-
-    def at(self, values: dict[int, Any]) -> Prediction:
-        rows = np.tile(self.x[0], (max(map(np.size, values.values())), 1))
-        for j, value in values.items():
-            rows[:, j] = value
-        return self.effect(rows)
-
-    def grid(self, j: int, points: int) -> Array:
-        return np.linspace(self.x[:, j].min(), self.x[:, j].max(), points, dtype=np.float64)
-
-    def shown(self, j: int, values: Array) -> Any:
-        is_date = self.inputs[j].kind == "date"
-        return (values * 86_400_000).astype("datetime64[ms]") if is_date else values
-
-    def label(self, j: int) -> None:
-        self.axes.set_xlabel(_literal(self.inputs[j].name))
-        if self.inputs[j].kind == "date":
-            self.axes.tick_params("x", labelrotation=45, labelsize="small")
-
-    def level_name(self, j: int, code: float) -> str:
-        levels = self.inputs[j].levels
-        if not levels:
-            return f"{code:.15g}"
-        is_new = code == NEW_LEVEL or code >= len(levels)
-        return "(new)" if is_new else _literal(levels[int(code)])
+def _draw_levels(
+    axes: Axes, effect: InputEffect, curves: Sequence[EffectCurve], is_few: bool
+) -> list[Any]:
+    is_named = len(effect.values) <= _MOST_LABELS
+    places = (
+        np.arange(len(effect.values)) if is_named else effect.curves[0].mean.argsort().argsort()
+    )
+    lines = []
+    for k, curve in enumerate(curves):
+        colour = f"C{k if is_few else 0}"
+        x = places + 0.5 * ((k + 0.5) / len(curves) - 0.5)
+        lines += axes.plot(x, curve.mean, "o" if is_named else ".", color=colour, ms=4)
+        if is_few:
+            axes.vlines(x, curve.lower, curve.upper, color=colour, alpha=0.5)
+    if is_named:
+        names = [_literal(name or "(missing)") for name in effect.values]
+        axes.set_xticks(places, names, rotation=45, ha="right", fontsize="small")
+    else:
+        axes.set_xticks([])
+        axes.set_xlabel("levels, by their effect")
+    return lines

@@ -13,8 +13,8 @@ class Prediction:
     """The distribution of a new target at each row, as `predict_distribution` returns it.
 
     Every array has the shape of y. "Latent" refers to the function's value, without the noise.
-    Under robust noise or the exact predictive the distribution is not normal, so take intervals
-    from `interval`, and not from `std`.
+    The distribution is not normal with few rows, learnt noise, counts or a transform, so take
+    intervals from `interval`, and not from `std`.
     """
 
     def __init__(
@@ -30,6 +30,11 @@ class Prediction:
     def mean(self) -> Array:
         """The mean at each row."""
         return self._gather(lambda part, _: part.mean())
+
+    @property
+    def median(self) -> Array:
+        """A new target is as likely to lie above this as below it."""
+        return self._gather(lambda part, _: part.median())
 
     @property
     def std(self) -> Array:

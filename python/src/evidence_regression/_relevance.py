@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _arrays, _core, _parameters
-from ._arrays import Array, Matrix
-from ._base import LinearRegressor
+from ._arrays import Array, Matrix, Weights
+from ._base import LinearRegressor, checked_warnings
 from ._fitted import Fitted
+from ._threads import interruptible
 
 
 class RelevanceRegressor(LinearRegressor):
@@ -33,25 +34,27 @@ class RelevanceRegressor(LinearRegressor):
         model: _core.RelevanceModel = self._state().models()[0]
         return model
 
-    def _fit(
-        self, X: Matrix, y: ArrayLike, counts: ArrayLike | None, precisions: ArrayLike | None
-    ) -> Fitted:
+    def _fit(self, X: Matrix, y: ArrayLike, weights: Weights, names: list[str] | None) -> Fitted:
         limits = self._limits()
-        options = _core.RelevanceOptions(
+        settings = (
             _parameters.flag("fit_intercept", self.fit_intercept),
             _parameters.number("threshold", self.threshold),
             _parameters.precision("noise_precision", self.noise_precision),
             _parameters.number("tolerance", self.tolerance),
             _parameters.whole("max_iterations", self.max_iterations, 1),
-            *limits,
         )
         x = _arrays.checked_inputs(X, least_rows=1 + self.fit_intercept)
         t = _arrays.as_columns(_arrays.checked_targets(y, x.shape[0], several=False))
-        weights = _arrays.checked_weights(counts, precisions, len(t))
-        return Fitted([self._search(x, t, weights, options)], limits)
+        weights = weights.for_fit(len(t))
+
+        def fit(stop: _core.Stop) -> Fitted:
+            model = self._search(x, t, weights, _core.RelevanceOptions(*settings, *limits, stop))
+            return Fitted([model], limits, warnings=checked_warnings([model], x, t, weights, names))
+
+        return interruptible(fit)
 
     def _search(
-        self, x: Matrix, t: Array, weights: _arrays.Weights, options: _core.RelevanceOptions
+        self, x: Matrix, t: Array, weights: Weights, options: _core.RelevanceOptions
     ) -> Any:
         raise NotImplementedError
 
@@ -107,7 +110,7 @@ class ARDRegressor(RelevanceRegressor):
         return np.array(self._model().active(), dtype=np.intp)
 
     def _search(
-        self, x: Matrix, t: Array, weights: _arrays.Weights, options: _core.RelevanceOptions
+        self, x: Matrix, t: Array, weights: Weights, options: _core.RelevanceOptions
     ) -> _core.RelevanceModel:
         return _core.fit_ard(_arrays.for_core(x), t, weights, options)
 
@@ -154,7 +157,7 @@ class RVMRegressor(RelevanceRegressor):
 
     @property
     def relevance_vectors_(self) -> Array:
-        """The rows of X that were kept. `coef_` has a weight for each."""
+        """The rows of X that were kept. `basis_coef_` has a weight for each."""
         return self._model().relevance_vectors()
 
     @property
@@ -167,8 +170,11 @@ class RVMRegressor(RelevanceRegressor):
         """The Gaussian kernel's width, whether given or chosen."""
         return self._model().kernel_width()
 
+    def _has_kernels(self) -> bool:
+        return True
+
     def _search(
-        self, x: Matrix, t: Array, weights: _arrays.Weights, options: _core.RelevanceOptions
+        self, x: Matrix, t: Array, weights: Weights, options: _core.RelevanceOptions
     ) -> _core.RelevanceModel:
         kernel = _parameters.one_of("kernel", self.kernel, ("gaussian", "linear_spline"))
         given = [] if self.width is None else np.ravel(self.width).tolist()
