@@ -221,6 +221,8 @@ class FitReport : public Report {
   }
 
   void describe_noise(const AdditiveModel& model) {
+    if (model.transform() != ev::Transform::none)
+      add("transform", "transform", ev::to_string(model.transform()));
     const double freedom = model.degrees_of_freedom();
     line("noise", ev::to_string(model.noise()),
          std::isinf(freedom)

@@ -190,6 +190,8 @@ FitCheck check_fit(const Fitted& model, CheckedRows rows) {
     const LeaveOneOut<double> checked = leave_checked_rows_out(model, rows);
     const View<double> numbers = rows.column(CheckedRows::number);
     for (const Warning& warning : diagnose(checked)) {
+      const auto is_alike = [&](const Warning& own) { return own.kind() == warning.kind(); };
+      if (std::any_of(check.warnings.begin(), check.warnings.end(), is_alike)) continue;
       std::vector<Index> added = warning.rows();
       for (Index& row : added) row = static_cast<Index>(numbers(row, 0));
       check.warnings.push_back(added.empty() ? warning : warning.about_rows(added));

@@ -141,10 +141,13 @@ class AdditiveModel : public detail::ModelFace<AdditiveModel<Scalar>, Scalar> {
     return Output::new_levels(*state_, Argument(x).view());
   }
 
+  /// The scale that was fitted. Terms and noise are on it, and predictions in the target's units.
+  Transform transform() const { return state_->noise.scale.transform; }
+
   /// The noise in effect. It is never `automatic`, and is not uneven if the data shows no sign of
   /// that.
   Noise noise() const { return state_->noise.kind(); }
-  /// Of Student's t; infinite for Gaussian noise.
+  /// Of Student's t; infinite for Gaussian noise, and for a learnt shape.
   Scalar degrees_of_freedom() const { return static_cast<Scalar>(state_->noise.freedom); }
 
   /// The noise's deviation at each row or, under Student's t, its scale.
@@ -249,8 +252,10 @@ template <class Scalar>
 Score score_of(Access /*key*/, const AdditiveModel<Scalar>& model) {
   const auto& state = Access::state(model);
   constexpr const char* accuracies[] = {"exact", "a lower bound", "an approximation"};
+  // Each flat prior is moved to the target's units, or the ranking of scales would depend on those.
+  const auto flat = static_cast<Work<Scalar>>(state.fixed_columns.size() + 1);
   return {state.observations,
-          state.log_evidence,
+          state.log_evidence - flat * state.noise.log_slope,
           {},
           state.fixed_columns,
           state.response.family != Family::gaussian

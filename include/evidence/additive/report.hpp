@@ -95,6 +95,7 @@ std::ostream& operator<<(std::ostream& out, const AdditiveModel<Scalar>& model) 
   } else {
     printer.line("noise", detail::noise_text(model));
   }
+  if (model.transform() != Transform::none) printer.line("transform", to_string(model.transform()));
   printer.line("gamma", model.gamma());
   printer.line("log evidence", model.log_evidence(), evidence_remark(model.evidence_kind()));
   const std::vector<Index> discounted = model.discounted_rows();

@@ -70,6 +70,7 @@ class LeaveOneOut {
     const detail::ResidualChecks checks = detail::check_residuals(held, x, t, weights);
     lag_correlation_ = static_cast<Scalar>(checks.lag_correlation());
     warnings_ = checks.warnings();
+    detail::warn_if_worse_than_constant(held, t, weights, warnings_);
   }
 
   const std::vector<Warning>& state() const { return warnings_; }

@@ -34,6 +34,7 @@ enum class WarningKind {
   confounded,      ///< two terms, or a term and the noise, cannot be told apart
   correlated_slopes,
   binary_target,  ///< only 0 and 1, but fitted by least squares
+  worse_than_constant,
 };
 
 namespace detail {
@@ -57,7 +58,8 @@ inline constexpr const char* warning_names[] = {"no_signal",
                                                 "overdispersed",
                                                 "confounded",
                                                 "correlated_slopes",
-                                                "binary_target"};
+                                                "binary_target",
+                                                "worse_than_constant"};
 
 /// What a warning is about, and the library's words for it.
 struct Subject {

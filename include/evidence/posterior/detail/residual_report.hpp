@@ -13,6 +13,28 @@
 
 namespace evidence::detail {
 
+/// Sets the left-out errors against those of the other rows' plain mean.
+template <class Scalar, class Real>
+void warn_if_worse_than_constant(const HeldOutRows<Real>& held, const View<Scalar>& t,
+                                 const RowWeights<Real>& weights, std::vector<Warning>& found) {
+  using Wide = long double;
+  const Wide total = sum_over(t.rows, [&](Index i) -> Wide { return weights(i); });
+  const Wide mean = sum_over(t.rows, [&](Index i) { return weights(i) / total * t(i, 0); });
+  Wide own = 0;
+  Wide plain = 0;
+  for (Index i = 0; i < t.rows && !held.is_whole; ++i) {
+    if (weights(i) == 0) continue;
+    own += weights(i) * squared<Wide>(held.residuals(i));
+    plain += weights(i) * squared((t(i, 0) - mean) / (1 - removed_weight(weights, i) / total));
+  }
+  if (!(plain > 0 && own > 2 * plain)) return;
+  found.emplace_back(WarningKind::worse_than_constant,
+                     text_of("Worse than a constant: the error on left-out rows is ",
+                             std::round(10 * std::sqrt(static_cast<double>(own / plain))) / 10,
+                             " times that of the targets' plain mean."),
+                     "Add rows or use a simpler model, and check for far inputs and wild targets.");
+}
+
 /// 1 - R^2 over these rows.
 template <class Scalar, class Real>
 double unexplained_share(const HeldOutRows<Real>& held, const View<Scalar>& t,

@@ -5,6 +5,8 @@
 #include <evidence/additive/detail/choose/choose_terms.hpp>
 #include <evidence/additive/detail/choose/sizes.hpp>
 #include <evidence/additive/detail/fit/fit_response.hpp>
+#include <evidence/additive/detail/noise/amount_plan.hpp>
+#include <evidence/additive/detail/noise/few_rows.hpp>
 #include <evidence/additive/detail/noise/noisy_state.hpp>
 #include <evidence/additive/formula.hpp>
 
@@ -35,34 +37,32 @@ bool is_led_by_copies(const TermFit<Real>& fit, const Sample<Real>& sample) {
          2 * fit.gamma() > static_cast<Real>(sample.rows());
 }
 
-/// With `may_merge_copies`, copies that mislead the fit count once.
+/// The targets are on `scale`. Where the terms were chosen or the noise is learnt,
+/// copies that mislead the fit count once.
 template <class Real>
 AdditiveState<Real> fit_terms(const Table<Real>& table, const std::vector<Term>& terms,
-                              TermFitter<Real>& fitter, Real data_epsilon, bool may_merge_copies,
-                              std::vector<std::string>& notes) {
+                              TermFitter<Real>& fitter, const TargetScale<Real>& scale,
+                              bool were_chosen, std::vector<std::string>& notes) {
   const AdditiveOptions& options = fitter.options;
   const bool is_gaussian = fitter.family == Family::gaussian;
   const bool learns_noise = is_gaussian && options.noise != Noise::even;
   const Survey<Real> survey(
       table, plan_for<Real>(terms, options, rows_to_sample<Real>(options, learns_noise)),
-      data_epsilon);
+      fitter.settings.data_epsilon);
   fitter.pilot =
       survey.rows > 4 * survey.sample.rows() && !survey.sample.is_whole ? &survey.sample : nullptr;
   // Under learnt noise the even fit is only a start, unless the noise proves even.
   TermFit<Real> fit =
       fit_even(table, terms, survey, fitter, learns_noise ? Effort::rough : Effort::full);
   fitter.pilot = nullptr;
-  if (may_merge_copies && is_gaussian && is_led_by_copies(fit, survey.sample)) {
-    notes.push_back(
-        text_of("Copies of a row count once, since the terms would take their agreement for a lack "
-                "of noise. That leaves ",
-                survey.sample.rows(), " rows."));
-    return fit_terms(without_copies(survey.sample).table(), terms, fitter, data_epsilon, false,
+  if ((were_chosen || learns_noise) && is_gaussian && is_led_by_copies(fit, survey.sample)) {
+    notes.push_back(copies_note(survey.sample.rows()));
+    return fit_terms(without_copies(survey.sample).table(), terms, fitter, scale, were_chosen,
                      notes);
   }
   std::optional<AdditiveState<Real>> learnt;
   if (learns_noise && !fit.is_free_of_noise() && !fitter.progress.is_stopped()) {
-    learnt = learn_noise(fit, survey, table, fitter, notes);
+    learnt = learn_noise(fit, survey, table, fitter, scale, notes);
   }
   if (learns_noise && !learnt) fit = fitter.fit(fit.layout, table, Effort::full, &fit);
   AdditiveState<Real> state = learnt        ? std::move(*learnt)
@@ -76,6 +76,11 @@ AdditiveState<Real> fit_terms(const Table<Real>& table, const std::vector<Term>&
   state.rows = survey.rows;
   state.observations = {Intercept::flat, static_cast<double>(survey.count),
                         static_cast<double>(survey.fingerprint)};
+  if (!is_gaussian) return state;
+  allow_for_precisions(state, fit, &survey.sample, were_chosen ? survey.inputs() : 0);
+  state.noise.scale = scale;
+  if (options.noise == Noise::automatic && stops_at_zero(survey))
+    state.noise.scale.is_bounded = true;
   return state;
 }
 
@@ -87,11 +92,12 @@ AdditiveState<Real> fit_coded(const Table<Real>& table,
   TermFitter<Real> fitter(options, data_epsilon);
   fitter.family = options.family == Family::automatic ? Family::gaussian : options.family;
   std::vector<std::string> notes;
+  AmountPlan<Real> plan(table, given, fitter, notes);
   // Chosen terms are fitted as given ones are, so that their formula gives the same model.
-  const std::vector<Term> terms = given ? *given : choose_terms(table, fitter, data_epsilon, notes);
-  AdditiveState<Real> state =
-      fit_terms(table, terms, fitter, data_epsilon, !given || options.noise != Noise::even, notes);
-  if (state.noise.is_robust()) state.discounted_rows = discounted_rows(state, table);
+  const std::vector<Term> terms = given ? *given : plan.choose(notes);
+  AdditiveState<Real> state = fit_terms(plan.table(), terms, fitter, plan.scale, !given, notes);
+  plan.finish(state, notes);
+  name_wild_rows(state, table, options.noise == Noise::automatic);
   if (fitter.progress.is_stopped()) state.termination = Termination::stopped;
   state.notes = std::move(notes);
   state.formula = formula_of(terms, options.inputs);
@@ -104,10 +110,21 @@ template <class Real>
 AdditiveState<Real> fit_table(const Table<Real>& table,
                               const std::optional<std::vector<Term>>& given,
                               const AdditiveOptions& options, Real data_epsilon) {
-  return fit_response<Real>(table, options,
-                            [&](const Table<Real>& coded, const AdditiveOptions& own) {
-                              return fit_coded(coded, given, own, data_epsilon);
-                            });
+  std::optional<double> checksum;
+  const Table<Real> watched = [&](const VisitBatch<Real>& visit) {
+    double sum = 0;
+    table([&](const Batch<Real>& rows) {
+      visit(rows);
+      if (!checksum) sum += checksum_of(rows);
+    });
+    if (!checksum) checksum = sum;
+  };
+  AdditiveState<Real> state = fit_response<Real>(
+      watched, options, [&](const Table<Real>& coded, const AdditiveOptions& own) {
+        return fit_coded(coded, given, own, data_epsilon);
+      });
+  state.checksum = checksum.value_or(0);
+  return state;
 }
 
 /// For the summary of a layout's columns, as gathered from a stream or from shards.
@@ -132,8 +149,9 @@ AdditiveState<Real> fit_summary(const Layout<Real>& layout, const Summary<Real>&
     sums.split = std::make_shared<const Split<Real>>(layout, std::vector<bool>());
     return sums;
   };
-  AdditiveState<Real> state = state_of(
-      fitter.fit_sums(layout, sum, Effort::full, nullptr, fitter.known_variance()), options);
+  const TermFit<Real> fit =
+      fitter.fit_sums(layout, sum, Effort::full, nullptr, fitter.known_variance());
+  AdditiveState<Real> state = state_of(fit, options);
   if (fitter.progress.is_stopped()) state.termination = Termination::stopped;
   if (state.termination == Termination::no_noise && summary.may_hide_noise(data_epsilon))
     state.estimated_error = 1;
@@ -144,6 +162,7 @@ AdditiveState<Real> fit_summary(const Layout<Real>& layout, const Summary<Real>&
   state.rows = summary.rows;
   state.observations = {Intercept::flat, static_cast<double>(summary.count),
                         static_cast<double>(summary.fingerprints(0))};
+  allow_for_precisions<Real>(state, fit, nullptr, 0);
   return state;
 }
 

@@ -40,8 +40,7 @@ Matrix<Scalar> additive_covariance(const AdditiveState<Work<Scalar>>& state,
   }
 
   const auto predictive = state.predictive();
-  const Vector<Real> noise =
-      state.response.predictive ? filled<Real>(x.rows, 1) : state.noise.squared_scales(x, means);
+  const Vector<Real> noise = state.typical_scales(x, means);
   Vector<Real> own(x.rows);
   const Vector<Real> slopes = tabulate(x.rows, [&](Index i) -> Real {
     const LatentRow<Real> row{means(i), sum(i, i), noise(i)};
@@ -91,6 +90,7 @@ Matrix<Scalar> additive_draws(const AdditiveState<Work<Scalar>>& state, const Vi
   const ModelInputs<Scalar> inputs(state, rows);
   const View<Real>& x = inputs.view.dense;
   Vector<Real> shifts = model.means(x);
+  const Vector<Real> scales = state.typical_scales(x, shifts);
   Matrix<Real> values = model.with_design(x, [&](const Design<Real>& design) {
     subtract_multiple<Real>(shifts.data(), predict_mean<Real>(model.gaussian, design).data(),
                             x.rows, 1);
@@ -105,12 +105,11 @@ Matrix<Scalar> additive_draws(const AdditiveState<Work<Scalar>>& state, const Vi
     // A level's own normals come from a seed of its own, so all its rows share them.
     std::optional<Normals> normal;
     if (level >= 0) normal.emplace(stirred(stirred(seed, 1), static_cast<std::uint64_t>(level)));
-    const Real scale = state.response.predictive ? 1 : state.noise.variance;
     for (Index k = 0; k < count; ++k) {
       Real& value = values(i, k) += shifts(i);
       for (Index j = 0; j < z.rows() && normal; ++j)
         value += model.levels->rooted(level, &z(0, i), j) * static_cast<Real>((*normal)());
-      if (predictive) value = predictive->latent_quantile({value, 0, scale}, {});
+      if (predictive) value = predictive->latent_quantile({value, 0, scales(i)}, {});
     }
   }
   return narrowed<Scalar>(values);

@@ -4,36 +4,13 @@
 
 #include <evidence/additive/detail/model/predictions.hpp>
 #include <evidence/additive/detail/noise/reweighted.hpp>
+#include <evidence/additive/detail/survey/sampler.hpp>
 #include <evidence/posterior/leave_one_out.hpp>
 
 #include <algorithm>
 #include <cmath>
 
 namespace evidence::detail {
-
-/// Under learnt noise, the noise and the other rows' weights are held.
-template <class Real>
-HeldOutRows<Real> hold_out_amounts(const AdditiveState<Real>& state, const View<Real>& x,
-                                   const Vector<Real>& t, const RowWeights<Real>& weights) {
-  if (state.noise.variance == 0)
-    fail("leave_one_out needs a model with noise, but this one fits its targets exactly");
-  const ReweightedRows<Real> rows(state, x, t, weights);
-  const RowMoments<Real>& fitted = rows.fitted;
-  HeldOutRows<Real> held;
-  held.resize(x.rows);
-  const auto predictive = state.noise.predictive();
-  for (Index i = 0; i < x.rows; ++i) {
-    const Real error = t(i) - fitted.means(i);
-    const Real noise = rows.squared_scales(i) * noise_share(weights, i);
-    held.fitted(i) = fitted.means(i);
-    const Real latent = held.leave_out(i, error, fitted.variances(i),
-                                       removed_weight(weights, i) * rows.precisions(i));
-    held.variances(i) = (latent + noise) * state.noise.variance_factor();
-    if (state.noise.is_robust())
-      held.describe(i, *predictive, {t(i) - held.residuals(i), latent, noise}, t(i));
-  }
-  return held;
-}
 
 /// Without a row, the function's variance there is v / (1 - v W), and its centre falls back by that
 /// times the row's pull on it, which is its averaged slope.
@@ -116,6 +93,16 @@ LeaveOneOut<Scalar> additive_left_out(const AdditiveState<Work<Scalar>>& state,
     return is_yes_or_no ? (known(i) == response.values[1] ? 1 : 0) : known(i);
   });
   const ModelInputs<Scalar> inputs(state.classes.empty() ? state : state.classes[0], x);
+  if (is_all && state.checksum != 0 && inputs.view.sparse == nullptr) {
+    const Vector<Real> own = tabulate(x.rows, [&](Index i) -> Real { return known(i); });
+    const Vector<Real> counts = tabulate(x.rows, [&](Index i) { return weights.count(i); });
+    if (std::abs(checksum_of<Real>({inputs.view.dense, view_of(own), counts.data()}) /
+                     state.checksum -
+                 1) > 1e-10)
+      fail(
+          "leave_one_out needs the rows that were fitted, but X differs, or the order of t beside "
+          "it");
+  }
   const HeldOutRows<Real> held =
       !state.classes.empty() ? hold_out_classes(state, inputs.view, t, weights)
       : response.predictive  ? hold_out_whole(state, inputs.view, t, weights)

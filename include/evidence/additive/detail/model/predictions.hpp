@@ -158,7 +158,7 @@ Vector<Work<Scalar>> AdditiveOutput<Scalar>::row_scales(const State& state, cons
   Vector<Real> noise = state.noise.squared_scales(x, means);
   for (Index i = 0; i < x.rows; ++i) {
     if (given(i) == 0) fail("a new row's precision must be positive, but row ", i, " has 0");
-    noise(i) /= given(i);
+    noise(i) /= given.given() ? given(i) : state.noise.precision;
   }
   return noise;
 }
@@ -175,8 +175,25 @@ Prediction<Scalar> AdditiveOutput<Scalar>::predict(const State& state, const Inp
     terms = leave_out_factors(state, *left_out, inputs);
   }
   const RowMoments<Real> moments = model.predict(inputs.view, terms);
-  return prediction(moments, row_scales(state, inputs.view.dense, moments.means, given),
-                    state.predictive());
+  const Vector<Real> noise = row_scales(state, inputs.view.dense, moments.means, given);
+  Prediction<Scalar> result = prediction(moments, noise, state.predictive());
+  const Doubt<Real>& doubt = state.noise.doubt;
+  result.set_freedom(Access{}, doubt.freedom);
+  if (!doubt.has_errors()) return result;
+  // What lies beyond the columns stays as it is.
+  const Vector<Real> own = model.variances(inputs.view);
+  const Vector<Real> errors = model.with_design(inputs.view, [&](const Design<Real>& design) {
+    return moments_of(doubt.errors, design).variances;
+  });
+  result.set_scales(
+      Access{},
+      tabulate(x.rows,
+               [&](Index i) {
+                 return static_cast<Scalar>(errors(i) +
+                                            std::max<Real>(moments.variances(i) - own(i), 0));
+               }),
+      row_noises<Scalar>(x.rows, doubt.errors.noise_variance, given, state.noise.precision));
+  return result;
 }
 
 template <class Scalar>
@@ -192,24 +209,39 @@ PointPrediction<Scalar> AdditiveOutput<Scalar>::predict_one(const State& state,
   const View<Real> row{room.data(), 1, x.cols, 1, 1};
   const Moments<Real> f = state.mean.predict_row(row);
   if (!std::isfinite(f.mean) || std::isnan(f.variance)) fail_on_overflow(0);
-  Real scale = precision.value_or(1);
-  if (!state.response.predictive)
-    scale = (state.noise.spread ? state.noise.squared_scales(row, filled(1, f.mean))(0)
-                                : state.noise.variance) /
-            scale;
-  return Access::make<PointPrediction<Scalar>>(static_cast<Scalar>(f.mean),
-                                               static_cast<Scalar>(f.variance),
-                                               static_cast<Scalar>(scale), state.predictive());
+  const NoiseModel<Real>& noise = state.noise;
+  const Real given = precision ? Real{*precision} : noise.precision;
+  const Real scale = state.response.predictive ? given : noise.squared_scale(row, f.mean) / given;
+  auto result = Access::make<PointPrediction<Scalar>>(
+      static_cast<Scalar>(f.mean), static_cast<Scalar>(f.variance), static_cast<Scalar>(scale),
+      state.predictive());
+  result.set_freedom(Access{}, noise.doubt.freedom);
+  if (!noise.doubt.has_errors()) return result;
+  Scratch<Real> phi(state.mean.gaussian.size());
+  phi.data()[0] = 0;
+  state.mean.layout.fill(row, phi.data(), 1);
+  const auto variance = [&](const Gaussian<Real>& gaussian) {
+    return moments_at(gaussian, [&](Index j) { return phi.data()[j]; }).variance;
+  };
+  result.set_scales(
+      Access{},
+      static_cast<Scalar>(variance(noise.doubt.errors) +
+                          std::max<Real>(f.variance - variance(state.mean.gaussian), 0)),
+      static_cast<Scalar>(noise.doubt.errors.noise_variance / given));
+  return result;
 }
 
 template <class Scalar>
 Vector<Scalar> AdditiveOutput<Scalar>::means(const State& state, const InputView<Scalar>& x,
                                              const RowWeights<Real>& given) {
-  if (state.response.predictive || given.size != RowSize::none)
+  const TargetScale<Real>& scale = state.noise.scale;
+  if (state.response.predictive || given.size != RowSize::none ||
+      scale.transform != Transform::none)
     return predict(state, x, given).mean();
   Vector<Scalar> means = narrowed<Scalar>(state.function().means(Inputs(state, x).view));
   for (Index i = 0; i < means.size(); ++i) {
     if (!std::isfinite(means(i))) fail_on_overflow(i);
+    means(i) = static_cast<Scalar>(scale.inverse(means(i)));
   }
   return means;
 }
@@ -267,7 +299,7 @@ Vector<Scalar> AdditiveOutput<Scalar>::noise_scales(const State& state, const Vi
          " target has no noise of its own: ask a prediction for its stddev");
   const Inputs inputs(state, x);
   return narrowed<Scalar>(
-      square_roots(state.noise.squared_scales(inputs.view.dense, state.mean.means(inputs.view))));
+      square_roots(row_scales(state, inputs.view.dense, state.mean.means(inputs.view), {})));
 }
 
 template <class Scalar>

@@ -76,6 +76,7 @@ struct AdditiveState {
   /// Of a categorical target: each class against the rest. `mean` is then that of no terms.
   std::vector<AdditiveState> classes = {};
   bool is_beta_known = false;
+  double checksum = 0;                 ///< of the fitted rows; 0 if it is not known
   std::vector<Warning> warnings = {};  ///< those that only the fit could give
   std::shared_ptr<const LazyFindings<Real>> findings = known_findings<Real>({});
   std::vector<InputShares<Real>> shares = {};
@@ -96,7 +97,14 @@ struct AdditiveState {
   }
 
   std::shared_ptr<const Predictive<Real>> predictive() const {
-    return response.predictive ? response.predictive : noise.predictive();
+    return response.predictive ? response.predictive : noise.predictive;
+  }
+
+  /// The `LatentRow::noise` of new rows that come with no extras.
+  Vector<Real> typical_scales(const View<Real>& x, const Vector<Real>& means) const {
+    Vector<Real> scales = noise.squared_scales(x, means);
+    for (Real& scale : scales) scale = response.predictive ? 1 : scale / noise.precision;
+    return scales;
   }
 
   /// What the fit leaves to measure the noise, if that is not known.
@@ -112,8 +120,9 @@ struct AdditiveState {
   }
 
   EvidenceKind evidence_kind() const {
-    if (noise.spread || response.family != Family::gaussian) return EvidenceKind::approximation;
-    return noise.is_robust() ? EvidenceKind::lower_bound : EvidenceKind::exact;
+    if (noise.spread || !noise.mixture.empty() || response.family != Family::gaussian)
+      return EvidenceKind::approximation;
+    return noise.is_student() ? EvidenceKind::lower_bound : EvidenceKind::exact;
   }
 
   /// The inputs of the noise's terms: the model's, and then its mean.

@@ -25,10 +25,11 @@ std::string noise_text(const AdditiveModel<Scalar>& model) {
     return std::sqrt(noise.variance * std::exp(log_ratio));
   };
   std::string text = text_of(to_string(model.noise()), ": ",
-                             noise.is_robust() ? "scale " : "deviation ", scale(0.0));
+                             !noise.is_normal() ? "scale " : "deviation ", scale(0.0));
   if (noise.spread)
     text += text_of(" on a typical row, from ", scale(noise.lowest), " to ", scale(noise.highest));
-  if (noise.is_robust())
+  if (!noise.mixture.empty()) text += text_of(", a mixture of ", noise.mixture.size(), " normals");
+  if (noise.is_student())
     text +=
         text_of(", Student's t with ", std::setprecision(3), noise.freedom, " degrees of freedom");
   return text;

@@ -3,118 +3,122 @@
 // The noise as the residuals of left-out rows show it. Unlike fitted residuals, these cannot be
 // made small by giving a row more weight, so the noise cannot collapse onto a few rows.
 
-#include <evidence/additive/detail/fit/term_fit.hpp>
-#include <evidence/additive/detail/survey/table.hpp>
-#include <evidence/additive/detail/survey/ties.hpp>
+#include <evidence/additive/detail/noise/rules.hpp>
+#include <evidence/likelihood/detail/noise_size.hpp>
+#include <evidence/search/detail/scan.hpp>
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
+#include <functional>
+#include <vector>
 
 namespace evidence::detail {
 
-/// Each entry is scaled to a row of precision 1, and squares are in units of a reference variance.
+/// A common factor on the rows' squared scales, and the tails that go with it.
 template <class Real>
-class HeldOutNoise {
- public:
-  Vector<Real> copies;            ///< how often each row counts in the noise's estimate
-  Vector<Real> squares;           ///< of the left-out residuals
-  Vector<Real> latent;            ///< the left-out function's variance
-  Vector<Real> expected_squares;  ///< of the noise, under the fit to all rows
+struct NoiseTails {
+  double freedom = HUGE_VAL;
+  Real factor = 1;
+  Real score = -infinity<Real>;  ///< the left-out rows' log density
+};
 
-  /// The moments are from a fit in which each row had precision `weights` / `reference`. A row's
-  /// copies are left out together and count once, unless the targets are discrete and so repeat by
-  /// chance.
-  HeldOutNoise(const Sample<Real>& sample, const Vector<Real>& means, const Vector<Real>& variances,
-               const Vector<Real>& weights, Real reference, bool is_discrete)
-      : copies(is_discrete ? sample.counts : filled<Real>(sample.rows(), 1)),
-        squares(size()),
-        latent(size()),
-        expected_squares(size()) {
-    for (Index i = 0; i < size(); ++i) {
-      const Real removed = is_discrete ? std::min<Real>(sample.counts(i), 1) : sample.counts(i);
-      const Real variance = variances(i) / reference;
-      const Real rest = std::max(1 - removed * weights(i) * variance, std::sqrt(epsilon<Real>));
-      const Real square = squared((sample.t(i) - means(i)) / std::sqrt(reference));
-      squares(i) = sample.precisions(i) * square / (rest * rest);
-      latent(i) = sample.precisions(i) * variance / rest;
-      expected_squares(i) = sample.precisions(i) * (square + variance);
-    }
-  }
+/// Each entry is scaled to a row of precision 1.
+template <class Real>
+struct HeldOutNoise {
+  Vector<Real> copies;  ///< how often each row counts in the noise's estimate
+  Vector<Real> errors;  ///< the target less its left-out mean
+  Vector<Real> latent;  ///< the left-out function's variance
 
   Index size() const { return copies.size(); }
-
-  /// A step of Fisher's scoring for the logarithm of row i's squared scale, and its weight. A row
-  /// whose residual is mostly the function's doubt, as under high leverage, says little of the
-  /// noise.
-  std::pair<Real, Real> scoring_step(Index i, Real squared_scale, double freedom) const {
-    const auto inverse = static_cast<Real>(1 / freedom);
-    const Real total = squared_scale + latent(i);
-    const Real standardized = squares(i) / total;
-    const Real information = 1 / (1 + 3 * inverse);
-    // A step is cut at seven deviations, lest one row throw the first fits far off.
-    const Real step =
-        std::min<Real>((1 + inverse) * standardized / (1 + inverse * standardized) - 1, 50);
-    return {step / information, copies(i) * information * squared_scale / total / 2};
+  Real count() const {
+    return sum_over(size(), [&](Index i) { return copies(i); });
   }
 
-  /// The common factor on these squared scales that the residuals favour.
-  Real best_factor(const Vector<Real>& squared_scales, double freedom, Real factor) const {
-    for (int step = 0; step < 20; ++step) {
-      Real sum = 0;
+  /// The best factor under these tails, by Fisher's scoring from `factor`.
+  NoiseTails<Real> under(double freedom, const Vector<Real>& squared_scales,
+                         Real factor = 1) const {
+    const NoiseSize<Real> noise(freedom);
+    for (int step = 0; step < 40; ++step) {
+      Real slope = 0;
       Real weight = 0;
       for (Index i = 0; i < size(); ++i) {
-        const auto [move, share] = scoring_step(i, factor * squared_scales(i), freedom);
-        sum += share * move;
-        weight += share;
+        const RowScore<Real> row =
+            noise.step(squared(errors(i)), latent(i), factor * squared_scales(i));
+        slope += copies(i) * row.slope;
+        weight += copies(i) * row.weight;
       }
-      // Under a t, a step can be as low as -2.4 and under a normal -1, however far the scale must
-      // fall.
-      const Real mean = sum / weight;
-      factor *= mean > 0 ? 1 + mean : std::exp(mean);
-      if (std::abs(mean) < Real{0.005}) break;
+      // A step is never below -2.4, however far the scale must fall, and may be far too high.
+      const Real move = weight > 0 ? slope / weight : 0;
+      factor *= move > 0 ? 1 + move : std::exp(move);
+      if (std::abs(move) < Real{0.005}) break;
     }
-    return factor;
+    return {freedom, factor, sum_over(size(), [&](Index i) {
+              return copies(i) *
+                     noise.log_density(squared(errors(i)), factor * squared_scales(i) + latent(i));
+            })};
   }
 
-  /// The degrees of freedom, and the factor that goes with them, by golden sections of 1 / nu.
-  std::pair<double, Real> best_student(const Vector<Real>& squared_scales) const {
-    // Below 2 the variance is infinite, and by 100 Student's t is as good as normal.
-    double low = 1 / 100.0;
-    double high = 1 / 2.1;
-    constexpr double golden = 0.618033988749895;
-    Real factor = 1;
+  /// The best Student's t, by golden sections of 1 / nu.
+  NoiseTails<Real> student(const Vector<Real>& squared_scales,
+                           double most_freedom = noise_rules::most_freedom) const {
+    NoiseTails<Real> best;
     const auto height = [&](double inverse) {
-      factor = best_factor(squared_scales, 1 / inverse, factor);
-      return log_density(squared_scales, 1 / inverse, factor);
+      const NoiseTails<Real> tails = under(1 / inverse, squared_scales, best.factor);
+      if (!(tails.score <= best.score)) best = tails;
+      return tails.score;
     };
-    double inner = low + golden * (high - low);
-    Real top = height(inner);
-    for (int step = 0; step < 7; ++step) {
-      double trial = low + high - inner;
-      if (const Real value = height(trial); value > top) {
-        top = value;
-        std::swap(inner, trial);
-      }
-      (trial < inner ? low : high) = trial;
-    }
-    return {1 / inner, best_factor(squared_scales, 1 / inner, factor)};
+    const double low = 1 / most_freedom;
+    const double high = 1 / noise_rules::least_freedom;
+    const double start = low + 0.382 * (high - low);
+    climb(height, low, start, high, height(start), 0.02);
+    return best;
   }
 
-  /// The log density of the left-out rows, but for a constant. Each is a `RowDistribution`, whose
-  /// normalisation is here found once for all.
-  Real log_density(const Vector<Real>& squared_scales, double freedom, Real factor = 1) const {
-    const auto nu = static_cast<Real>(freedom);
-    const bool is_normal = std::isinf(freedom);
-    const Real constant =
-        is_normal ? -std::log(2 * pi<Real>) / 2
-                  : log_gamma((nu + 1) / 2) - log_gamma(nu / 2) - std::log(nu * pi<Real>) / 2;
-    return sum_over(size(), [&](Index i) {
-      const Real total = factor * squared_scales(i) + latent(i);
-      const Real misfit =
-          is_normal ? squares(i) / total : (nu + 1) * std::log(1 + squares(i) / (nu * total));
-      return copies(i) * (constant - (std::log(total) + misfit) / 2);
-    });
+  Real standardized(Index i, Real squared_scale) const {
+    return std::abs(errors(i)) / std::sqrt(squared_scale + latent(i));
+  }
+
+  /// The standardized size beyond which rows are wild: at most `most` of them, and apart from the
+  /// tail below. On a log scale, the kth gap of a tail is exponential with mean its own slope / k.
+  /// Without such rows it is the size that one would need among `all_rows`.
+  Real wild_size(Real squared_scale, Index most, Real all_rows) const {
+    std::vector<Real> logs;
+    for (Index i = 0; i < size(); ++i) logs.push_back(std::log(standardized(i, squared_scale)));
+    std::sort(logs.begin(), logs.end(), std::greater<>());
+    const Real* sizes = logs.data();
+    const auto depth = static_cast<Index>(4 + std::sqrt(static_cast<double>(size())) / 2);
+    const Real least_gap = std::log(Real{noise_rules::wild_ratio});
+    for (Index k = std::min(most, size() - depth - 1); k >= 0; --k) {
+      const Real slope = sum_over(depth, [&](Index j) { return sizes[k + j] - sizes[k + depth]; }) /
+                         static_cast<Real>(depth);
+      const Real gap = std::max(least_gap, Real{noise_rules::wild_surprise} * slope /
+                                               static_cast<Real>(std::max<Index>(k, 1)));
+      if (k == 0 && most > 0)
+        return std::exp(sizes[0] + gap + slope * std::log(all_rows / static_cast<Real>(size())));
+      if (k > 0 && sizes[k - 1] - sizes[k] > gap) return std::exp(sizes[k] + gap / 2);
+    }
+    return infinity<Real>;
+  }
+};
+
+/// How much larger one set of errors is than another at the same rows, in mean square.
+template <class Real>
+struct ExcessError {
+  Real ratio = 1;
+  Real deviations = 0;  ///< the excess over its standard error
+
+  ExcessError(const Vector<Real>& errors, const Vector<Real>& others, const Vector<Real>& copies) {
+    const Real base =
+        sum_over(copies.size(), [&](Index i) { return copies(i) * squared(others(i)); });
+    Real sum = 0;
+    Real squares = 0;
+    for (Index i = 0; i < copies.size(); ++i) {
+      const Real excess = copies(i) > 0 ? (squared(errors(i)) - squared(others(i))) / base : 0;
+      sum += copies(i) * excess;
+      squares += copies(i) * excess * excess;
+    }
+    ratio += sum;
+    if (squares > 0) deviations = sum / std::sqrt(squares);
   }
 };
 

@@ -1,12 +1,15 @@
 #pragma once
 
-// Learnt noise is a loop: estimate the noise from the left-out residuals, weigh the rows by it, and
-// fit the mean again.
+// Learnt noise alternates: estimate the noise from the left-out residuals, weigh the rows by it,
+// and fit the mean again. Automatic noise also sets wild rows aside, and keeps the mean the mean.
 
-#include <evidence/additive/detail/noise/estimate_noise.hpp>
+#include <evidence/additive/detail/noise/mixture.hpp>
+#include <evidence/additive/detail/noise/noise_model.hpp>
+#include <evidence/additive/detail/noise/spread.hpp>
+#include <evidence/additive/detail/survey/ties.hpp>
+#include <evidence/posterior/detail/held_out_rows.hpp>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <memory>
 #include <optional>
@@ -15,196 +18,362 @@
 namespace evidence::detail {
 
 template <class Real>
-struct LearntNoise {
-  TermFit<Real> mean;
-  NoiseModel<Real> noise;
-  std::optional<TermFit<Real>> spread = {};
-  Real bound = 0;  ///< the sum of the rows' `bound_term`
-  bool has_settled = true;
-  /// Akaike's final prediction error: the factor by which new rows' squared errors exceed the
-  /// left-out rows', which took part in choosing the priors, the widths and the noise.
-  Real optimism = 1;
-};
-
-template <class Real>
 class NoiseLearner {
  public:
-  /// `even` is the fit to the whole table under even noise.
-  NoiseLearner(TermFitter<Real>& fitter, const Survey<Real>& survey, const Table<Real>& table,
-               const TermFit<Real>& even)
-      : fitter_(fitter),
+  Sample<Real> sample;  ///< on which the noise is learnt; its wild rows come to have no count
+  TermFit<Real> mean;
+  NoiseModel<Real> noise;
+  std::optional<TermFit<Real>> spread;
+  HeldOutNoise<Real> held;
+  Vector<Real> scales;      ///< the sample's squared scales
+  Index wild_rows = 0;      ///< of the sample
+  bool is_weighed = false;  ///< whether `mean` is other than the fit to all rows under even noise
+  bool has_settled = true;
+
+  /// `even` is that fit, to the `table` from which these rows come.
+  NoiseLearner(TermFitter<Real>& fitter, Sample<Real> rows, const Table<Real>& table,
+               TermFit<Real> even)
+      : sample(std::move(rows)),
+        mean(std::move(even)),
+        fitter_(fitter),
         table_(table),
-        even_(even),
-        reference_(even.noise_variance()),
-        sample_(survey.sample.head(
-            affordable_rows(survey.sample.rows(), even.sums.columns(), fitter.options))),
-        estimator_(fitter, survey, sample_, even.layout, reference_),
-        weights_(sample_.precisions),
-        result_{even, {reference_}} {}
+        ties_(sample.t),
+        all_rows_(mean.sums.count),
+        // A sample has too few rows of each level of a large factor.
+        fits_sample_(sample.is_whole || !mean.levels) {
+    if (!sample.is_whole && fits_sample_) fit_evenly();
+    start_evenly();
+  }
 
-  Index rows_used() const { return sample_.rows(); }
-  bool uses_all_rows() const { return sample_.is_whole; }
-
-  LearntNoise<Real> run(Noise asked) {
-    fitter_.progress.begin("learning the noise");
-    if (!sample_.is_whole) fit_mean(Effort::step);
-    constexpr int most_rounds = 30;
-    // A fiftieth of a nat for each row is far less than another sample would change it by.
-    const Real tolerance = Real{0.02} * static_cast<Real>(sample_.rows());
-    for (NoiseEstimate<Real>& estimate : estimates_) estimate = estimator_.start();
-    Real previous = -infinity<Real>;
+  /// Discounts rows for as long as they bend the mean, whose misfit would pass for uneven noise.
+  void find_bulk() {
+    const Vector<Real> ones = filled(sample.rows(), reference());
+    Real before = held.under(HUGE_VAL, ones).score;
+    // Where many targets are equal, the bulk is those alone and has no noise.
+    const int most = 4 * ties_.most_equal > sample.rows() ? 2 : noise_rules::most_rounds;
     for (int round = 0;; ++round) {
-      const auto [means, variances] = result_.mean.moments(view_of(sample_.x));
-      const HeldOutNoise<Real> held(sample_, means, variances, weights_, reference_,
-                                    estimator_.has_discrete_targets());
-      const NoiseEstimate<Real>& best = best_estimate(asked, held, means);
-      if (&best == &estimate(Noise::even)) return {even_, {reference_}};
-      result_.noise = best.model;
-      result_.spread = best.spread;
-      result_.has_settled = std::abs(best.score - previous) < tolerance;
-      previous = best.score;
-      result_.optimism = optimism(best, held);
-      reweigh(best, held);
-      if (result_.has_settled || round == most_rounds || fitter_.progress.is_stopped()) break;
-
-      // Once, groups that wild rows had hidden are let back in.
+      const NoiseTails<Real> tails = held.student(ones);
+      set_size(tails, ones);
+      const Real gain = tails.score - std::exchange(before, tails.score);
+      if (gain < Real{noise_rules::bent} * held.count() || round == most || is_stopped()) return;
+      weigh_by(true, noise_rules::ceiling);
       fit_mean(round == 1 ? Effort::rough : Effort::step);
     }
-    if (result_.spread)
-      result_.noise.spread = std::make_shared<const TermModel<Real>>(*result_.spread);
-    if (sample_.is_whole) {
-      fit_mean(Effort::rough);
-    } else {
-      fit_all_rows();
+  }
+
+  /// Comes after `find_bulk`, and starts afresh from an even fit to the other rows.
+  void drop_wild_rows() {
+    const Index rows = sample.rows();
+    const Index most =
+        std::min({rows / 10, 2 + static_cast<Index>(std::sqrt(static_cast<double>(rows))),
+                  (rows - ties_.most_equal) / 4});
+    wild_size_ = held.wild_size(noise.variance, most, std::max(all_rows_, static_cast<Real>(rows)));
+    for (Index i = 0; i < rows; ++i) {
+      if (!(held.standardized(i, noise.variance) > wild_size_)) continue;
+      sample.counts(i) = 0;
+      ++wild_rows;
     }
-    return std::move(result_);
+    noise.wild_limit = wild_size_ * std::sqrt(noise.variance);
+    if (!sample.is_whole) judge_.emplace(mean);
+    if (!is_weighed && wild_rows == 0) return;
+    fit_evenly();
+    start_evenly();
+  }
+
+  /// The rounds. For automatic noise, weights must not cost the mean its accuracy: if they do, they
+  /// are made milder, and then even.
+  void settle(Noise asked) {
+    const Vector<Real> even_errors = held.errors;
+    const bool is_automatic = asked == Noise::automatic;
+    run(asked, true, noise_rules::ceiling);
+    if (!is_automatic || !is_weighed || !is_harmed(even_errors, 1, Real{1.5})) return;
+    run(asked, false, 1);
+    if (!is_weighed || !is_harmed(even_errors, 2, Real{2.5})) return;
+    fit_evenly();
+    start_evenly();
+    estimate_size(asked);
+  }
+
+  /// Normal, Student's t or a mixture, whichever suits the residuals about the mean.
+  void choose_shape() {
+    const Real margin = noise_rules::margin;
+    const Vector<Real> relative = scales;
+    NoiseTails<Real> best = held.student(
+        relative, wild_rows > 0 ? noise_rules::weighing_freedom : noise_rules::most_freedom);
+    best.score -= 1;
+    // Uneven noise without heavy tails is brittle, so it keeps them.
+    if (const NoiseTails<Real> normal = held.under(HUGE_VAL, relative);
+        !noise.spread && wild_rows == 0 && normal.score + margin >= best.score)
+      best = normal;
+    const Real offset = noise.offset + std::log(noise.variance);
+    set_size(best, relative);
+    noise.offset += offset;
+    const NoiseMixture<Real> mixture(
+        held, scales,
+        std::max<Real>(noise_rules::least_part, least_squared_scale() / noise.variance));
+    if (!(mixture.score > best.score + margin)) return;
+    noise.mixture = mixture.parts;
+    noise.freedom = HUGE_VAL;
+  }
+
+  /// Row i as the other rows predict it.
+  LatentRow<Real> left_out(Index i) const {
+    const Real precision = sample.precisions(i);
+    return {sample.t(i) - held.errors(i) / std::sqrt(precision), held.latent(i) / precision,
+            scales(i) / precision};
+  }
+
+  /// Gives the noise its target's scale. A mean then counts errors up to well beyond the largest
+  /// that was seen, but fewer if with those the rows' means would exceed their targets.
+  void set_scale(const TargetScale<Real>& scale) {
+    noise.scale = scale;
+    if (scale.transform == Transform::none) return;
+    const Real largest = max_over(
+        held.size(), [&](Index i) { return held.copies(i) > 0 ? sample.t(i) - means_(i) : 0; });
+    noise.reach = largest + (scale.transform == Transform::log ? 1 : std::sqrt(reference()));
+    for (int step = 0; step < 20 && is_mean_too_high(); ++step) noise.reach *= Real{0.9};
+  }
+
+  /// The last fit, in which every row of the table has its part.
+  void fit_all_rows() {
+    if (sample.is_whole || !fits_sample_) return;
+    fits_sample_ = false;
+    // The sample's fit knows little of a rare level, so it may misjudge how far its rows lie.
+    const bool has_levels = std::any_of(mean.layout.terms.begin(), mean.layout.terms.end(),
+                                        [](const auto& term) { return !term->factors.empty(); });
+    if (has_levels && std::isfinite(noise.weighing.freedom)) refit(Effort::step);
+    refit(Effort::rough);
+  }
+
+  /// Visits the table's rows, with no count for those that are wild. Returns how many are.
+  Index visit_tame_rows(const VisitBatch<Real>& visit) const {
+    Index found = 0;
+    table_([&](Batch<Real> rows) {
+      const Vector<Real> means = judge_ ? judge_->means(rows.x) : Vector<Real>();
+      const Vector<Real> counts = tabulate(rows.rows(), [&](Index i) -> Real {
+        const Real error = judge_ ? rows.t(i, 0) - means(i) : 0;
+        if (rows.count(i) == 0 || !noise.is_wild(error, rows.precision(i))) return rows.count(i);
+        const Real doubt =
+            wild_size_ * std::sqrt(judge_->predict_row(rows.x.middle_rows(i, 1)).variance);
+        if (!noise.is_wild(std::max<Real>(std::abs(error) - doubt, 0), rows.precision(i)))
+          return rows.count(i);
+        ++found;
+        return 0;
+      });
+      rows.counts = counts.data();
+      visit(rows);
+    });
+    return found;
   }
 
  private:
-  /// The loop takes some ten passes of rows x columns^2, and holds rows x columns.
-  static Index affordable_rows(Index rows, Index columns, const AdditiveOptions& options) {
-    const auto size = static_cast<double>(columns + 1);
-    const double by_memory = static_cast<double>(options.memory_limit) / (4 * sizeof(Real) * size);
-    double by_time = std::max(8 * size, 4e9 / (size * size));
-    // Leaving out a few rows would save less than the further pass over all of them costs.
-    if (static_cast<double>(rows) < 1.5 * by_time) by_time *= 1.5;
-    return static_cast<Index>(std::max(100.0, std::min(by_memory, by_time)));
+  Real reference() const { return noise.weighing.reference; }
+  bool is_stopped() const { return fitter_.progress.is_stopped(); }
+  int threads() const { return fitter_.settings.threads; }
+
+  /// Calls visit with the rows that the mean is fitted to.
+  void visit_rows(const VisitBatch<Real>& visit) const {
+    if (fits_sample_) return visit(sample.batch());
+    visit_tame_rows(visit);
   }
 
-  NoiseEstimate<Real>& estimate(Noise kind) { return item(estimates_, static_cast<Index>(kind)); }
+  void fit_evenly() {
+    mean = fitter_.fit_gaussian(
+        mean.layout, [this](const VisitBatch<Real>& visit) { visit_rows(visit); }, Effort::rough,
+        &mean);
+  }
 
-  /// Updates the kinds of noise that may be chosen, and returns the best.
-  const NoiseEstimate<Real>& best_estimate(Noise asked, const HeldOutNoise<Real>& held,
-                                           const Vector<Real>& means) {
-    // A richer noise must win by more than chance would give it.
-    constexpr Real margin = 2;
-    const auto updated = [&](Noise kind) {
-      estimator_.update(estimate(kind), held, means, kind == Noise::robust || kind == Noise::both,
-                        kind == Noise::uneven || kind == Noise::both);
-      return &estimate(kind);
+  /// Takes `mean` as a fit under even noise.
+  void start_evenly() {
+    StudentNoise<Real>& weighing = noise.weighing = {};
+    noise.variance = weighing.reference = weighing.floor = weighing.ceiling = mean.noise_variance();
+    noise.spread = nullptr;
+    is_weighed = false;
+    leave_rows_out(sample.batch());
+  }
+
+  /// `working` is the sample as the mean was fitted to it. A row's copies are left out together and
+  /// count once, unless the targets are discrete and so repeat by chance.
+  void leave_rows_out(const Batch<Real>& working) {
+    RowMoments<Real> moments = mean.moments(view_of(sample.x));
+    held = {sample.counts, sample.counts, sample.counts};
+    for (Index i = 0; i < sample.rows(); ++i) {
+      const Real once = std::min<Real>(sample.counts(i), 1);
+      const Real removed = (ties_.is_discrete ? once : sample.counts(i)) * working.precision(i);
+      const Real rest = rest_of(removed * moments.variances(i) / reference());
+      const Real target = sample.t(i) + noise.weighing.shift;
+      if (!ties_.is_discrete) held.copies(i) = once > 0 ? 1 : 0;
+      held.errors(i) = std::sqrt(sample.precisions(i)) *
+                       ((target - moments.means(i)) / rest - noise.weighing.shift);
+      held.latent(i) = sample.precisions(i) * moments.variances(i) / rest;
+    }
+    means_ = std::move(moments.means);
+  }
+
+  static Real rest_of(Real leverage) { return std::max(1 - leverage, std::sqrt(epsilon<Real>)); }
+
+  /// One pass of the reweighting loop, at the present mean plus `moved`.
+  void refit(Effort effort, Real moved = 0) {
+    Vector<Real> weights = mean.weights();
+    weights(weights.size() - 1) += moved;
+    const Layout<Real> layout = mean.layout;
+    const Table<Real> working = [&](const VisitBatch<Real>& visit) {
+      visit_rows([&](const Batch<Real>& rows) {
+        noise.weigh(rows, function_at<Real>(layout, weights, rows.x, threads()), threads(), visit);
+      });
     };
-    const auto better = [&](const NoiseEstimate<Real>* simpler, const NoiseEstimate<Real>* richer) {
-      return richer->score > simpler->score + margin ? richer : simpler;
+    mean = fitter_.fit_gaussian(layout, working, effort, &mean, reference());
+  }
+
+  void fit_mean(Effort effort, Real moved = 0) {
+    refit(effort, moved);
+    is_weighed = true;
+    const Vector<Real> before = tabulate(sample.rows(), [&](Index i) { return means_(i) + moved; });
+    noise.weigh(sample.batch(), before, threads(),
+                [&](const Batch<Real>& rows) { leave_rows_out(rows); });
+  }
+
+  void weigh_by(bool discounts, double ceiling) {
+    StudentNoise<Real>& weighing = noise.weighing;
+    weighing.freedom =
+        discounts ? std::max(noise.freedom, noise_rules::weighing_freedom) : HUGE_VAL;
+    weighing.floor = 0;
+    weighing.ceiling = noise.spread ? static_cast<Real>(ceiling) * reference() : infinity<Real>;
+  }
+
+  void run(Noise asked, bool may_discount, double ceiling) {
+    const bool is_automatic = asked == Noise::automatic;
+    Real previous = -infinity<Real>;
+    for (int round = 0; !is_stopped(); ++round) {
+      // Discounting finds the bulk's centre. The shift takes that to the mean, but one number
+      // cannot do so for noise that is far from symmetric.
+      Real& shift = noise.weighing.shift;
+      const Real before = shift;
+      if (is_automatic && std::isfinite(noise.weighing.freedom)) shift += mean_error();
+      may_discount = may_discount && 4 * shift * shift < noise.variance * (noise.spread ? 4 : 1);
+      if (!may_discount) shift = 0;
+      const auto [score, has_tails] = estimate_size(asked);
+      if (!has_tails) shift = 0;
+      if (!is_weighed && !noise.spread && !(has_tails && may_discount)) return;
+      weigh_by(has_tails && may_discount, ceiling);
+      has_settled = std::abs(score - std::exchange(previous, score)) <
+                    Real{noise_rules::tolerance} * held.count();
+      const bool is_last = has_settled || round == noise_rules::most_rounds;
+      // Now and then, groups that wild rows had hidden are let back in.
+      fit_mean(is_last || round == 1 ? Effort::rough : Effort::step, shift - before);
+      if (is_last) return;
+    }
+  }
+
+  /// Of the fitted rows, as they would weigh without discounting.
+  Real mean_error() const {
+    Real sum = 0;
+    Real total = 0;
+    for (Index i = 0; i < sample.rows(); ++i) {
+      const Real weight = sample.counts(i) * sample.precisions(i) *
+                          (reference() / std::min(scales(i), noise.weighing.ceiling));
+      sum += weight * (sample.t(i) - means_(i));
+      total += weight;
+    }
+    return sum / total;
+  }
+
+  /// By more than its standard error, in the target's units.
+  bool is_mean_too_high() {
+    noise.complete();
+    Real sum = 0;
+    Real squares = 0;
+    for (Index i = 0; i < std::min(held.size(), noise_rules::rows_for_shape); ++i) {
+      const Real expected =
+          noise.predictive->moments({means_(i), 0, scales(i) / sample.precisions(i)}).mean;
+      const Real excess = held.copies(i) > 0 ? expected - noise.scale.inverse(sample.t(i)) : 0;
+      sum += held.copies(i) * excess;
+      squares += held.copies(i) * excess * excess;
+    }
+    return sum > std::sqrt(squares);
+  }
+
+  /// Whether the squared errors exceed the even fit's, or the mean is off, by so many deviations.
+  bool is_harmed(const Vector<Real>& even_errors, Real in_square, Real in_mean) const {
+    const ExcessError<Real> excess(held.errors, even_errors, held.copies);
+    Real sum = 0;
+    Real squares = 0;
+    for (Index i = 0; i < sample.rows(); ++i) {
+      const Real error = sample.precisions(i) * (sample.t(i) - means_(i)) / std::sqrt(reference());
+      sum += held.copies(i) * error;
+      squares += held.copies(i) * error * error;
+    }
+    return (excess.ratio > 1 + in_square / 50 && excess.deviations > in_square) ||
+           std::abs(sum) > in_mean * std::sqrt(squares);
+  }
+
+  /// Sets the noise's size and tails from the residuals about the bulk. Returns their score, less
+  /// one for each parameter of the size, and whether the tails are heavy.
+  std::pair<Real, bool> estimate_size(Noise asked) {
+    const Real margin = noise_rules::margin;
+    HeldOutNoise<Real> bulk = held;
+    for (Index i = 0; i < bulk.size(); ++i)
+      bulk.errors(i) += std::sqrt(sample.precisions(i)) * noise.weighing.shift;
+    const auto fit = [&](const Vector<Real>& sizes) {
+      return asked == Noise::uneven ? bulk.under(HUGE_VAL, sizes) : bulk.student(sizes);
     };
-    if (asked == Noise::uneven) return *better(updated(Noise::even), updated(Noise::uneven));
-    const Real before = (estimate(Noise::robust).model.is_robust() ? &estimate(Noise::robust)
-                                                                   : updated(Noise::even))
-                            ->score;
-    const NoiseEstimate<Real>* best = updated(Noise::robust);
-    // While discounting still gains half a nat a row, wild rows bend the mean, and its misfit would
-    // pass for uneven noise.
-    const bool is_bent = best->score - before > static_cast<Real>(held.size()) / 2;
-    if (asked == Noise::robust || (is_bent && !estimate(Noise::both).spread)) return *best;
-    if (!estimate(Noise::both).spread) estimate(Noise::both) = *best;
-    best = better(best, updated(Noise::both));
-    if (asked == Noise::both) return *best;
-    // Uneven noise without heavy tails is brittle, so the tails go only where they show no sign.
-    constexpr double light_tails = 50;
-    if (best->spread && best->model.freedom > light_tails) {
-      estimate(Noise::uneven) = *best;
-      best = better(best, updated(Noise::uneven));
+    const Vector<Real> ones = filled(sample.rows(), noise.variance);
+    const NoiseTails<Real> even = fit(ones);
+    if (asked != Noise::robust) {
+      const Matrix<Real> inputs = NoiseModel<Real>::with_means(view_of(sample.x), means_);
+      const NoiseSize<Real> likelihood(
+          std::min(noise.spread ? noise.freedom : even.freedom, noise_rules::most_freedom),
+          noise.variance);
+      spread = fit_spread(bulk, inputs, mean.layout, likelihood, spread, fitter_);
+      Vector<Real> sizes = spread->means(view_of(inputs));
+      for (Real& size : sizes) size = std::max(std::exp(size), least_squared_scale());
+      const NoiseTails<Real> uneven = fit(sizes);
+      if (const Real score = uneven.score - spread->gamma(); score > even.score + margin) {
+        noise.spread = std::make_shared<const TermModel<Real>>(*spread);
+        set_size(uneven, sizes);
+        return {score, asked != Noise::uneven};
+      }
     }
-    return *better(updated(Noise::even), best);
+    noise.spread = nullptr;
+    set_size(even, ones);
+    return {even.score, asked == Noise::automatic
+                            ? even.score - 1 > bulk.under(HUGE_VAL, ones).score + margin
+                            : asked != Noise::uneven};
   }
 
-  Real optimism(const NoiseEstimate<Real>& best, const HeldOutNoise<Real>& held) const {
-    const auto alphas = [](const TermFit<Real>& fit) {
-      return sum_over(fit.layout.groups(),
-                      [&](Index g) -> Real { return fit.point.ratios(g) > 0 ? 1 : 0; });
+  /// Targets in whole steps have at least their rounding, or the even noise if that is less. And no
+  /// fit resolves less than the data's own precision.
+  Real least_squared_scale() const {
+    return std::max(std::min(ties_.rounding_variance, reference()),
+                    squared(64 * fitter_.settings.data_epsilon * ties_.largest));
+  }
+
+  void set_size(const NoiseTails<Real>& tails, const Vector<Real>& sizes) {
+    Vector<Real> logs =
+        tabulate(held.size(), [&](Index i) { return std::log(sizes(i) * tails.factor); });
+    const auto mean_log = [&] {
+      return dot(logs.data(), held.copies.data(), logs.size()) / held.count();
     };
-    Real tuned = alphas(result_.mean) + best.parameters + (best.spread ? alphas(*best.spread) : 0);
-    for (const auto& term : even_.layout.terms) {
-      for (const Margin& margin : term->asked) tuned += static_cast<Real>(margin.widths.size());
-    }
-    // Under heavy tails the rows chose their own weights too, which matters as far as they have
-    // leverage.
-    tuned += sum_over(held.size(),
-                      [&](Index i) {
-                        return held.copies(i) * held.latent(i) /
-                               (held.latent(i) + best.squared_scales(i));
-                      }) /
-             static_cast<Real>(best.model.freedom);
-    // (n + p) / (n - p), to first order so that it stays finite.
-    return 1 + 2 * tuned / sum_over(held.size(), [&](Index i) { return held.copies(i); });
-  }
-
-  void reweigh(const NoiseEstimate<Real>& best, const HeldOutNoise<Real>& held) {
-    result_.bound = 0;
-    for (Index i = 0; i < sample_.rows(); ++i) {
-      const Real weight = best.model.row_weight(best.squared_scales(i) * reference_,
-                                                held.expected_squares(i) * reference_);
-      weights_(i) = sample_.precisions(i) * weight / best.squared_scales(i);
-      result_.bound += sample_.counts(i) * best.model.bound_term(weight);
-    }
-  }
-
-  void fit_mean(Effort effort) {
-    Batch<Real> rows = sample_.batch();
-    rows.precisions = weights_.data();
-    result_.mean = fitter_.fit_gaussian(
-        even_.layout, [&](const VisitBatch<Real>& visit) { visit(rows); }, effort, &result_.mean,
-        reference_);
-  }
-
-  /// Each row gets its weight from the fit before, a batch at a time, so memory does not grow.
-  void fit_all_rows() {
-    const NoiseModel<Real>& noise = result_.noise;
-    // The sample's fit knows little of a rare level, so it may misjudge which of its rows are wild.
-    const bool has_levels = std::any_of(even_.layout.terms.begin(), even_.layout.terms.end(),
-                                        [](const auto& term) { return !term->factors.empty(); });
-    for (int pass = noise.is_robust() && has_levels ? 3 : 1; pass > 0; --pass) {
-      const Vector<Real> earlier = result_.mean.weights();
-      const Table<Real> weighted = [&](const VisitBatch<Real>& visit) {
-        result_.bound = 0;
-        table_([&](Batch<Real> rows) {
-          const Vector<Real> means =
-              function_at<Real>(even_.layout, earlier, rows.x, fitter_.options.threads);
-          const Vector<Real> scales = noise.squared_scales(rows.x, means);
-          const Vector<Real> precisions = tabulate(rows.rows(), [&](Index i) {
-            const Real weight =
-                noise.row_weight(scales(i), rows.precision(i) * squared(rows.t(i, 0) - means(i)));
-            result_.bound += rows.count(i) * noise.bound_term(weight);
-            return rows.precision(i) * weight * (reference_ / scales(i));
-          });
-          rows.precisions = precisions.data();
-          visit(rows);
-        });
-      };
-      result_.mean =
-          fitter_.fit_gaussian(even_.layout, weighted, pass > 1 ? Effort::step : Effort::rough,
-                               &result_.mean, reference_);
-    }
+    const Real least = std::max(std::log(least_squared_scale()),
+                                mean_log() + std::log(Real{noise_rules::least_share}));
+    for (Real& value : logs) value = std::max(value, least);
+    const Real typical = mean_log();
+    scales = tabulate(logs.size(), [&](Index i) { return std::exp(logs(i)); });
+    noise.freedom = tails.freedom;
+    noise.variance = std::exp(typical);
+    noise.offset = std::log(tails.factor) - typical;
+    noise.lowest = *std::min_element(logs.data(), logs.data() + logs.size()) - typical;
+    noise.highest = *std::max_element(logs.data(), logs.data() + logs.size()) - typical;
   }
 
   TermFitter<Real>& fitter_;
   const Table<Real>& table_;
-  const TermFit<Real>& even_;
-  Real reference_;  ///< the even noise's variance
-  Sample<Real> sample_;
-  NoiseEstimator<Real> estimator_;
-  std::array<NoiseEstimate<Real>, 4> estimates_;  ///< one of each kind
-  Vector<Real> weights_;  ///< the rows' precisions in the latest fit, times `reference_`
-  LearntNoise<Real> result_;
+  Ties<Real> ties_;
+  Real all_rows_;
+  bool fits_sample_;
+  Vector<Real> means_;  ///< at the sample
+  Real wild_size_ = HUGE_VAL;
+  std::optional<TermModel<Real>> judge_;  ///< of which rows beyond the sample are wild
 };
 
 }  // namespace evidence::detail

@@ -1,44 +1,73 @@
 #pragma once
 
+// All that lies between an additive model's function and a real-valued target.
+
 #include <evidence/additive/detail/model/term_model.hpp>
+#include <evidence/additive/detail/noise/rules.hpp>
+#include <evidence/likelihood/detail/amount_predictive.hpp>
+#include <evidence/likelihood/detail/reweighting.hpp>
+#include <evidence/likelihood/detail/student_noise.hpp>
+#include <evidence/posterior/detail/doubt.hpp>
 
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <vector>
 
 namespace evidence::detail {
 
-/// A row's noise is its scale times a normal number, or times Student's t.
+/// On the target's `scale`, a row's noise is its own scale times a normal number, Student's t or a
+/// mixture of normals.
 template <class Real>
 struct NoiseModel {
   Real variance = 0;  ///< the squared scale of a typical row of precision 1
   double freedom = HUGE_VAL;
+  std::vector<NoisePart<Real>> mixture = {};  ///< of mean 0, if the shape is that
   /// For uneven noise, ln(squared scale / variance) is this function of the inputs and the mean,
   /// plus `offset`, and held from `lowest` to `highest`, as it was at the fitted rows.
   std::shared_ptr<const TermModel<Real>> spread = {};
   Real offset = 0;
   Real lowest = 0;
   Real highest = 0;
-  /// In the fit of the mean, no row counts as noisier than this squared scale. Otherwise the mean
-  /// neglects the noisy rows, whose residuals then grow, so that they look noisier still.
-  Real ceiling = HUGE_VAL;
+
+  StudentNoise<Real> weighing = {};  ///< of the rows, in the fit of the mean
+  /// A row of precision 1 that lay further than this from the mean was no part of the fit.
+  Real wild_limit = HUGE_VAL;
   /// The factor by which `variance`, and the mean's posterior covariance, were raised after the
   /// fit.
   Real inflation = 1;
+  Real precision = 1;  ///< of a typical fitted row
 
-  bool is_robust() const { return std::isfinite(freedom); }
+  TargetScale<Real> scale = {};
+  Real log_slope = 0;     ///< the mean of the scale's over the fitted rows
+  Real reach = HUGE_VAL;  ///< see `AmountPredictive`
+  Doubt<Real> doubt = {};
+  /// In files of version 1 the function's variance adds to the squared scale of Student's t.
+  bool shares_tails = false;
+  /// Follows from the rest. It is null for normal noise on the target's own scale.
+  std::shared_ptr<const Predictive<Real>> predictive = {};
 
-  /// The noise's variance over its squared scale.
-  Real variance_factor() const { return static_cast<Real>(1 / (1 - 2 / freedom)); }
-
-  /// Null for normal noise.
-  std::shared_ptr<const Predictive<Real>> predictive() const {
-    return is_robust() ? share<StudentPredictive<Real>, Predictive<Real>>(freedom) : nullptr;
-  }
+  bool is_student() const { return std::isfinite(freedom); }
+  bool is_normal() const { return !is_student() && mixture.empty(); }
 
   Noise kind() const {
-    if (spread) return is_robust() ? Noise::both : Noise::uneven;
-    return is_robust() ? Noise::robust : Noise::even;
+    if (spread) return is_normal() ? Noise::uneven : Noise::both;
+    return is_normal() ? Noise::even : Noise::robust;
+  }
+
+  void complete() {
+    if (shares_tails) predictive = share<StudentPredictive<Real>, Predictive<Real>>(freedom);
+    if (shares_tails || (is_normal() && !scale.is_bounded)) return;
+    std::vector<NoisePart<Real>> parts =
+        is_student() ? student_parts(static_cast<Real>(freedom)) : mixture;
+    if (is_normal()) parts = {{1, 0, 1}};
+    Real total = is_student() ? static_cast<Real>(freedom / (freedom - 2)) : is_normal() ? 1 : 0;
+    for (const NoisePart<Real>& part : mixture)
+      total += part.weight * (squared(part.centre) + part.variance);
+    predictive = share<AmountPredictive<Real>, Predictive<Real>>(
+        std::move(parts), total,
+        mixture.empty() ? doubt.freedom : std::min(doubt.freedom, noise_rules::part_freedom), scale,
+        reach);
   }
 
   static Matrix<Real> with_means(const View<Real>& x, const Vector<Real>& means) {
@@ -46,32 +75,41 @@ struct NoiseModel {
                     [&](Index i, Index j) { return j < x.cols ? x(i, j) : means(i); });
   }
 
+  /// At precision 1.
   Vector<Real> squared_scales(const View<Real>& x, const Vector<Real>& means) const {
     if (!spread) return filled(x.rows, variance);
     const Vector<Real> logs = spread->means(view_of(with_means(x, means)));
-    return tabulate(x.rows, [&](Index i) {
-      return variance * std::exp(std::clamp(logs(i) + offset, lowest, highest));
+    return tabulate(x.rows, [&](Index i) { return from_spread(logs(i)); });
+  }
+
+  /// The same for one row, with no allocation.
+  Real squared_scale(const View<Real>& x, Real mean) const {
+    if (!spread) return variance;
+    Scratch<Real> row(x.cols + 1);
+    x.copy_to(row.data(), 1);
+    row.data()[x.cols] = mean;
+    return from_spread(spread->predict_row({row.data(), 1, x.cols + 1, 1, 1}, false).mean);
+  }
+
+  /// Calls visit(the Gaussian rows that stand for these in the fit), given the function's means.
+  template <class Visit>
+  void weigh(Batch<Real> rows, const Vector<Real>& means, int threads, const Visit& visit) const {
+    Vector<Real> sizes = squared_scales(rows.x, means);
+    for (Real& size : sizes) size /= inflation;
+    rows.sizes = sizes.data();
+    with_working_rows(rows, weighing, means, threads, [&](Batch<Real> working) {
+      working.sizes = nullptr;
+      visit(working);
     });
   }
 
-  /// A row's weight in the fit of the mean, as a multiple of 1 / its squared scale. Student's t is
-  /// a normal whose precision u has a Gamma distribution, and this is the mean of u given that the
-  /// noise's expected square is `square`.
-  Real row_weight(Real squared_scale, Real square) const {
-    // Heavier tails than this would let a flexible mean side with whichever rows happen to agree.
-    const auto nu = static_cast<Real>(std::max(freedom, 8.0));
-    const Real u = is_robust() ? (nu + 1) / (nu + square / squared_scale) : 1;
-    return u * std::max<Real>(1, squared_scale / ceiling);
+  bool is_wild(Real error, Real row_precision) const {
+    return std::abs(error) * std::sqrt(row_precision) > wild_limit;
   }
 
-  /// What a row adds to the Gaussian log evidence at weight u, to give the variational bound on the
-  /// evidence under Student's t.
-  Real bound_term(Real weight) const {
-    if (!is_robust()) return 0;
-    const auto k = static_cast<Real>(freedom / 2);
-    const Real a = k + Real{0.5};
-    return log_gamma(a) - log_gamma(k) - std::log(a) / 2 + k * std::log(k * weight / a) + a -
-           k * weight;
+ private:
+  Real from_spread(Real value) const {
+    return variance * std::exp(std::clamp(value + offset, lowest, highest));
   }
 };
 

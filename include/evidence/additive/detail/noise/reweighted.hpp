@@ -1,11 +1,12 @@
 #pragma once
 
-// The weights that learnt noise gives to a model's rows, for leaving those rows out.
+// The fitted rows of a model of a real-valued target, each as the others predict it.
 
 #include <evidence/additive/detail/fit/term_fitter.hpp>
 #include <evidence/additive/detail/model/state.hpp>
 #include <evidence/posterior/detail/held_out_rows.hpp>
 
+#include <algorithm>
 #include <cmath>
 
 namespace evidence::detail {
@@ -28,38 +29,62 @@ RowMoments<Real> refitted_moments(const TermModel<Real>& model, const Batch<Real
   return fit.moments(rows.x);
 }
 
-/// Each row's precision in the fit, and the function's moments that go with those.
+/// Under learnt noise, the noise and the other rows' weights are held.
 template <class Real>
-struct ReweightedRows {
-  RowMoments<Real> fitted;
-  Vector<Real> squared_scales;
-  Vector<Real> precisions;  ///< for a row of weight 1
-
-  ReweightedRows(const AdditiveState<Real>& state, const View<Real>& x, const Vector<Real>& t,
-                 const RowWeights<Real>& weights)
-      : fitted{state.mean.means(x), state.mean.variances(x)},
-        squared_scales(state.noise.squared_scales(x, fitted.means)) {
-    const NoiseModel<Real>& noise = state.noise;
-    precisions = tabulate(x.rows, [&](Index i) {
-      const Real square = squared(t(i) - fitted.means(i)) + fitted.variances(i) / noise.inflation;
-      return noise.row_weight(squared_scales(i) / noise.inflation,
-                              square / noise_share(weights, i)) /
-             squared_scales(i);
-    });
-    // The loop's last weights were only near these, and a leverage near 1 cannot bear the
-    // difference. So, given all the rows, the mean is fitted once more. A part of a long table has
-    // low leverages.
-    const auto count =
-        static_cast<double>(sum_over(x.rows, [&](Index i) { return weights.count(i); }));
-    if (noise.kind() == Noise::even || std::abs(count / state.observations.count - 1) > 1e-9)
-      return;
-    const Vector<Real> counts = tabulate(x.rows, [&](Index i) { return weights.count(i); });
-    const Vector<Real> relative = tabulate(
-        x.rows, [&](Index i) { return precisions(i) * noise.variance / noise_share(weights, i); });
-    fitted = refitted_moments<Real>(state.mean, {x, view_of(t), counts.data(), relative.data()},
-                                    noise.variance / noise.inflation);
-    for (Index i = 0; i < x.rows; ++i) fitted.variances(i) *= noise.inflation;
+HeldOutRows<Real> hold_out_amounts(const AdditiveState<Real>& state, const View<Real>& x,
+                                   const Vector<Real>& t, const RowWeights<Real>& weights) {
+  const NoiseModel<Real>& noise = state.noise;
+  if (noise.variance == 0)
+    fail("leave_one_out needs a model with noise, but this one fits its targets exactly");
+  RowMoments<Real> fitted{state.mean.means(x), state.mean.variances(x)};
+  const Vector<Real> scales = noise.squared_scales(x, fitted.means);
+  Vector<Real> targets = tabulate(x.rows, [&](Index i) {
+    const Real value = noise.scale(t(i));
+    return std::isfinite(value) ? value : fitted.means(i);
+  });
+  Vector<Real> precisions = tabulate(x.rows, [&](Index i) { return weights.precision(i); });
+  const Vector<Real> counts = tabulate(x.rows, [&](Index i) {
+    return noise.is_wild(targets(i) - fitted.means(i), precisions(i)) ? 0 : weights.count(i);
+  });
+  Real reference = noise.variance;
+  if (noise.kind() != Noise::even) {
+    reference = noise.weighing.reference * noise.inflation;
+    noise.weigh({x, view_of(targets), counts.data(), precisions.data()}, fitted.means,
+                state.mean.gaussian.threads, [&](const Batch<Real>& rows) {
+                  std::copy_n(rows.precisions, x.rows, precisions.data());
+                  // The last round's weights were only near these, and a leverage near 1 cannot
+                  // bear the difference. So, given all the rows, the mean is fitted once more. A
+                  // part of a long table has low leverages.
+                  const Real count = sum_over(x.rows, [&](Index i) { return weights.count(i); });
+                  if (std::abs(static_cast<double>(count) / state.observations.count - 1) > 1e-9)
+                    return;
+                  fitted = refitted_moments(state.mean, rows, noise.weighing.reference);
+                  for (Real& variance : fitted.variances) variance *= noise.inflation;
+                });
   }
-};
+  // Like a `Model`'s, these are at the fitted precisions.
+  NoiseModel<Real> plain = noise;
+  plain.doubt = {};
+  plain.complete();
+  HeldOutRows<Real> held;
+  held.resize(x.rows);
+  for (Index i = 0; i < x.rows; ++i) {
+    const Real target = targets(i) + noise.weighing.shift;
+    const Real latent = held.leave_out(i, target - fitted.means(i), fitted.variances(i),
+                                       std::min<Real>(counts(i), 1) * precisions(i) / reference);
+    const LatentRow<Real> row{target - held.residuals(i), latent,
+                              scales(i) * noise_share(weights, i)};
+    held.fitted(i) = fitted.means(i);
+    held.residuals(i) -= noise.weighing.shift;
+    held.variances(i) = latent + row.noise;
+    if (plain.predictive) held.describe(i, *plain.predictive, row, t(i));
+  }
+  // The residuals of many zeros follow the mean, whatever the noise.
+  const Index zeros = sum_over(t.size(), [&](Index i) { return Index{t(i) == 0}; });
+  held.is_whole =
+      noise.scale.is_bounded &&
+      static_cast<double>(zeros) > noise_rules::most_zeros * static_cast<double>(t.size());
+  return held;
+}
 
 }  // namespace evidence::detail

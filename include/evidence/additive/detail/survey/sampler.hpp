@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 #include <utility>
 #include <vector>
@@ -26,6 +27,25 @@ bool is_same(Real a, Real b) {
 template <class Real>
 bool is_before(Real a, Real b) {
   return a < b || (std::isnan(b) && !std::isnan(a));
+}
+
+/// A sum of hashes of the rows that have a target, by which other rows are told from the fitted
+/// ones.
+template <class Real>
+double checksum_of(const Batch<Real>& rows) {
+  double sum = 0;
+  for (Index i = 0; i < rows.rows(); ++i) {
+    if (std::isnan(rows.t(i, 0)) || rows.size(i) == 0) continue;
+    std::uint64_t hash = 0;
+    for (Index j = 0; j <= rows.x.cols; ++j) {
+      const double value = static_cast<double>(j < rows.x.cols ? rows.x(i, j) : rows.t(i, 0)) + 0.0;
+      std::uint64_t bits = 1;
+      if (!std::isnan(value)) std::memcpy(&bits, &value, sizeof bits);
+      hash = stirred(hash, bits ^ (bits >> 32U));
+    }
+    sum += static_cast<double>(rows.count(i)) * static_cast<double>(hash >> 44U);
+  }
+  return sum;
 }
 
 /// Keeps the distinct rows that have the smallest hashes. Unlike a random draw, that does not

@@ -15,6 +15,8 @@ struct Ties {
   bool is_discrete = false;
   /// The variance that rounding to the targets' own steps would give: step^2 / 12.
   Real rounding_variance = 0;
+  Index most_equal = 0;  ///< how many rows have the commonest target
+  Real largest = 0;      ///< in size
 
   explicit Ties(const Vector<Real>& targets) {
     std::vector<Real> t(targets.data(), targets.data() + targets.size());
@@ -24,6 +26,8 @@ struct Ties {
       end = std::upper_bound(first, t.end(), *first);
       const Real step = std::min(first != t.begin() ? *first - first[-1] : infinity<Real>,
                                  end != t.end() ? *end - *first : infinity<Real>);
+      most_equal = std::max<Index>(most_equal, end - first);
+      largest = std::max(largest, std::abs(*first));
       if (end - first < 2 || std::isinf(step)) continue;
       const Real share = static_cast<Real>(end - first) / static_cast<Real>(t.size());
       tied += share;

@@ -4,6 +4,7 @@
 #include <evidence/io/detail/json/format.hpp>
 #include <evidence/io/detail/json/input.hpp>
 #include <evidence/io/detail/json/model.hpp>
+#include <evidence/io/detail/json/noise.hpp>
 #include <evidence/io/detail/json/shares.hpp>
 #include <evidence/io/detail/json/term_model.hpp>
 
@@ -14,40 +15,6 @@
 #include <vector>
 
 namespace evidence::detail::json {
-
-template <class Real>
-Json write_noise(const NoiseModel<Real>& noise) {
-  Json out{{"squared_scale", number(noise.variance)},
-           {"degrees_of_freedom", number(noise.freedom)}};
-  out["inflation"] = number(noise.inflation);
-  if (!noise.spread) return out;
-  Json& spread = out["spread"];
-  write_term_model(*noise.spread, spread);
-  spread["offset"] = number(noise.offset);
-  spread["lowest"] = number(noise.lowest);
-  spread["highest"] = number(noise.highest);
-  spread["ceiling"] = number(noise.ceiling);
-  return out;
-}
-
-template <class Real>
-NoiseModel<Real> read_noise(const Field& field, const std::vector<Input>& inputs,
-                            const LoadOptions& options) {
-  constexpr Domain above_two{"a number above 2", 2, true, true};
-  NoiseModel<Real> noise{field["squared_scale"].number<Real>(not_negative),
-                         field["degrees_of_freedom"].number<double>(above_two)};
-  noise.inflation = field["inflation"].number<Real>(positive);
-  if (!field.has("spread")) return noise;
-  const Field spread = field["spread"];
-  noise.spread = std::make_shared<const TermModel<Real>>(
-      read_term_model<Real>(spread, inputs, nullptr, options));
-  noise.offset = spread["offset"].number<Real>();
-  noise.ceiling = spread["ceiling"].number<Real>(extended_positive);
-  noise.lowest = spread["lowest"].number<Real>();
-  noise.highest = spread["highest"].number<Real>(
-      {"a finite number, at least the lowest", noise.lowest, false, false});
-  return noise;
-}
 
 inline Json write_warnings(const std::vector<Warning>& warnings) {
   Json out = Json::array();
@@ -117,6 +84,7 @@ void write_additive(const AdditiveState<Real>& state, Json& out) {
   out["rows"] = state.rows;
   out["count"] = number(state.observations.count);
   out["fingerprint"] = number(state.observations.fingerprint);
+  out["checksum"] = number(state.checksum);
   write_signatures(state.fixed_columns, out);
   write_shares(state.shares, out);
   const Findings<Real>& found = state.findings->get();
@@ -134,8 +102,6 @@ AdditiveState<Real> read_additive(const Field& document, const std::vector<Input
   state.formula = document["formula"].name();
   state.notes = document["notes"].names();
   state.discounted_rows = document["discounted_rows"].indices();
-  state.noise = read_noise<Real>(document["noise"], state.noise_inputs(), options);
-  state.mean.gaussian.noise_variance = state.noise.variance;
   state.log_evidence = document["log_evidence"].number<Real>(extended);
   state.estimated_error = document["estimated_error"].number<Real>(extended_not_negative);
   state.termination = read_termination(document["termination"]);
@@ -143,6 +109,8 @@ AdditiveState<Real> read_additive(const Field& document, const std::vector<Input
   state.rows = document["rows"].whole<std::int64_t>(1);
   state.observations = {Intercept::flat, document["count"].number<double>(positive),
                         document["fingerprint"].number<double>(not_negative)};
+  read_noise(document["noise"], state, options);
+  if (document.has("checksum")) state.checksum = document["checksum"].number<double>(not_negative);
   state.fixed_columns = read_signatures(document);
   state.shares = read_shares<Real>(document, count_of(inputs));
 

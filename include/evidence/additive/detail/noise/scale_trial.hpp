@@ -1,0 +1,174 @@
+#pragma once
+
+// A quick fit of plain terms to a sample, which tells the target's best scale, and the rows that
+// would mislead the choice of terms.
+
+#include <evidence/additive/detail/noise/learn_noise.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace evidence::detail {
+
+/// The same rows with each target replaced by its entry of change(batch). Both must outlive it.
+template <class Real, class Change>
+Table<Real> with_targets(const Table<Real>& table, Change change) {
+  return [&table, change](const VisitBatch<Real>& visit) {
+    table([&](Batch<Real> rows) {
+      const Vector<Real> t = change(rows);
+      rows.t = view_of(t);
+      visit(rows);
+    });
+  };
+}
+
+template <class Real>
+Table<Real> on_scale(const Table<Real>& table, const TargetScale<Real>& scale) {
+  if (scale.transform == Transform::none) return table;
+  return with_targets(table, [scale](const Batch<Real>& rows) {
+    return tabulate(rows.rows(), [&](Index i) -> Real {
+      if (rows.count(i) == 0) return 0;
+      if (rows.t(i, 0) >= 0) return scale(rows.t(i, 0));
+      fail("the transform ", to_string(scale.transform), " is for targets of at least 0, but row ",
+           rows.first + i, " (counted from 0) has ", rows.t(i, 0));
+    });
+  });
+}
+
+/// Where there are zeros, the offset is the least of the positive targets but for a tenth of them.
+template <class Real>
+TargetScale<Real> scale_for(Transform transform, const Survey<Real>& survey) {
+  TargetScale<Real> scale{transform, 0, transform != Transform::none};
+  if (survey.target().lowest > 0 || transform == Transform::none) return scale;
+  std::vector<Real> positive{survey.target().highest > 0 ? survey.target().highest : 1};
+  for (const Real t : survey.sample.t) {
+    if (t > 0) positive.push_back(t);
+  }
+  std::sort(positive.begin(), positive.end());
+  scale.offset = positive[positive.size() / 10];
+  return scale;
+}
+
+/// Whether the targets come near enough to 0, and often enough, to show that they cannot pass it.
+template <class Real>
+bool stops_at_zero(const Survey<Real>& survey) {
+  const ColumnSurvey<Real>& t = survey.target();
+  return t.lowest >= 0 && 2 * t.lowest < t.highest && survey.rows >= 2 * noise_rules::fewest_rows;
+}
+
+/// How a layout predicts the left-out rows of a sample on one scale. All is in the target's units.
+template <class Real>
+struct ScaleTrial {
+  TargetScale<Real> scale;
+  Vector<Real> log_densities;
+  Vector<Real> errors;
+  Vector<Real> copies;  ///< 0 for a wild row
+  Index wild_rows = 0;
+  Real noise_variance = 0;
+  Real square_sum = 0;  ///< of the errors on the scale, wild ones included
+  /// Wild rows lie over `wild_limit` from this function on the scale, and others within
+  /// `tame_limit`.
+  Vector<Real> weights = {};
+  Real wild_limit = HUGE_VAL;
+  Real tame_limit = HUGE_VAL;
+
+  /// The densities and errors are found only if they are `wanted`.
+  ScaleTrial(TargetScale<Real> tried, const Layout<Real>& layout, const Sample<Real>& given,
+             TermFitter<Real>& fitter, bool wanted)
+      : scale(tried),
+        log_densities(filled(given.rows(), Real{0})),
+        errors(log_densities),
+        copies(given.counts) {
+    Sample<Real> sample = given;
+    sample.is_whole = true;
+    for (Real& t : sample.t) t = scale(t);
+    const Table<Real> table = sample.table();
+    TermFit<Real> even = fitter.fit_gaussian(layout, table, Effort::rough, nullptr);
+    if (even.is_free_of_noise()) return;
+    NoiseLearner<Real> learnt(fitter, sample, table, std::move(even));
+    learnt.find_bulk();
+    learnt.drop_wild_rows();
+    NoiseModel<Real>& noise = learnt.noise;
+    const HeldOutNoise<Real>& held = learnt.held;
+    copies = held.copies;
+    wild_rows = learnt.wild_rows;
+    noise_variance = learnt.mean.noise_variance();
+    square_sum = dot(held.errors.data(), held.errors.data(), held.size());
+    weights = learnt.mean.weights();
+    wild_limit = noise.wild_limit;
+    tame_limit = 3 * std::sqrt(noise_variance);
+    if (!wanted) return;
+    learnt.choose_shape();
+    learnt.set_scale(scale);
+    noise.shares_tails = noise.is_normal() && scale.transform == Transform::none;
+    noise.complete();
+    for (Index i = 0; i < sample.rows(); ++i) {
+      const Real root = std::sqrt(sample.precisions(i));
+      const LatentRow<Real> row = learnt.left_out(i);
+      log_densities(i) = noise.predictive->log_density(row, given.t(i));
+      errors(i) = root * (given.t(i) - noise.predictive->moments(row).mean);
+    }
+  }
+
+  bool is_exact() const { return noise_variance == 0; }
+
+  /// The rows of a table on this scale, with each wild target brought in among the others.
+  Table<Real> tamed(const Table<Real>& table, const Layout<Real>& layout, int threads) const {
+    if (std::isinf(wild_limit)) return table;
+    return with_targets(table, [this, &layout, threads](const Batch<Real>& rows) {
+      const Vector<Real> means = function_at<Real>(layout, weights, rows.x, threads);
+      return tabulate(rows.rows(), [&](Index i) {
+        const Real root = std::sqrt(rows.precision(i));
+        const Real error = rows.t(i, 0) - means(i);
+        return root * std::abs(error) > wild_limit
+                   ? means(i) + std::copysign(tame_limit, error) / root
+                   : rows.t(i, 0);
+      });
+    });
+  }
+};
+
+/// Whether these errors are clearly the larger. A rare large shock makes a logarithm's density look
+/// good, and its mean bad.
+template <class Real>
+bool is_vetoed(const Vector<Real>& errors, const Vector<Real>& others, const Vector<Real>& copies) {
+  const ExcessError<Real> excess(errors, others, copies);
+  return !(excess.ratio < Real{1.5}) ||
+         (excess.ratio > Real{1.05} && excess.deviations > Real{1.5});
+}
+
+/// The scale that gives the left-out rows the highest density, among those that no other vetoes.
+template <class Real>
+ScaleTrial<Real> best_scale(const Survey<Real>& survey, const Layout<Real>& layout,
+                            const Sample<Real>& sample, TermFitter<Real>& fitter) {
+  std::vector<ScaleTrial<Real>> trials;
+  for (const Transform transform : {Transform::none, Transform::sqrt, Transform::log}) {
+    trials.emplace_back(scale_for(transform, survey), layout, sample, fitter, true);
+    if (trials.back().is_exact()) return trials.back();
+  }
+  // A row that is wild on any scale would decide alone.
+  const Vector<Real> copies = tabulate(sample.rows(), [&](Index i) {
+    return std::min({trials[0].copies(i), trials[1].copies(i), trials[2].copies(i)});
+  });
+  const Real count = sum_over(sample.rows(), [&](Index i) { return copies(i); });
+  const auto score = [&](const ScaleTrial<Real>& trial) {
+    for (const ScaleTrial<Real>& other : trials) {
+      if (is_vetoed(trial.errors, other.errors, copies)) return -infinity<Real>;
+    }
+    const Real handicap = trial.scale.transform == Transform::none
+                              ? 0
+                              : Real{noise_rules::margin} + Real{noise_rules::tolerance} * count;
+    return sum_over(
+               sample.rows(),
+               [&](Index i) { return copies(i) > 0 ? copies(i) * trial.log_densities(i) : 0; }) -
+           handicap;
+  };
+  return *std::max_element(trials.begin(), trials.end(),
+                           [&](const auto& a, const auto& b) { return score(a) < score(b); });
+}
+
+}  // namespace evidence::detail
