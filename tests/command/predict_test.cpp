@@ -49,6 +49,11 @@ TEST_CASE("With few rows, intervals allow for the estimated precisions", "[comma
   };
   folder.write("t.csv", plane(8));
   folder.run("fit t.csv --target y --save m.json");
+  const auto width = [&](const std::string& route) {
+    const Numbers row = rows_of(predict(route)).at(0);
+    return row.at(3) - row.at(2);
+  };
+  check_close(width(""), width("--exact"), 0.1);
   CHECK(rows_of(predict("--exact")).at(0).at(1) > rows_of(predict("--plug-in")).at(0).at(1));
   folder.run("fit t.csv --target y --save m.json --prior ard");
   folder.refuses("predict m.json t.csv --exact", "one alpha");
