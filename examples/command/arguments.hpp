@@ -19,6 +19,9 @@ class Arguments {
     level();
     flag("--levels", "report each level's effect, however many there are",
          [](Request& r) { r.with_levels = true; });
+    flag("--effects", "add each input's total effect to the JSON", [](Request& r) {
+      r.with_effects = true;
+    })->needs("--json");
     value("--difference", "FILE", "report each row of this table less its first",
           [](Request& r, Text path) { r.difference = path; });
     value("--save", "MODEL", "save the model, for predict",

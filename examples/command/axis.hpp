@@ -15,17 +15,19 @@ class Axis {
   Axis(std::string name, Extent extent, bool is_date)
       : name_(std::move(name)), extent_(extent), is_date_(is_date) {}
 
-  /// An axis with the levels among `values` at 0, 1, 2, ..., in their order. Missing comes last.
+  /// An axis with the distinct `values` at 0, 1, 2, ..., in the order in which they come.
   static Axis of_levels(const Vector& values, const ev::ColumnEncoder& encoder) {
     Axis axis(encoder.input().name, {}, false);
-    for (const double value : values) axis.places_[key_of(value)] = 0;
-    for (auto& [key, place] : axis.places_) {
-      place = static_cast<double>(axis.levels_.size());
-      axis.levels_.emplace_back(std::isinf(key) ? NAN : key,
-                                std::isinf(key) ? "(missing)" : encoder.text_of(key));
+    for (const double value : values) {
+      if (axis.places_.emplace(key_of(value), axis.levels_.size()).second)
+        axis.levels_.emplace_back(value, level_text(value, encoder));
     }
     axis.extent_ = {-0.5, static_cast<double>(axis.levels_.size()) - 0.5};
     return axis;
+  }
+
+  static std::string level_text(double value, const ev::ColumnEncoder& encoder) {
+    return std::isnan(value) ? "(missing)" : reader::cut_short(encoder.text_of(value), 16);
   }
 
   /// The same input over one period, onto which all its values fold.
@@ -36,6 +38,7 @@ class Axis {
     return axis;
   }
 
+  const Extent& extent() const { return extent_; }
   const std::string& name() const { return name_; }
   /// Each level's value and name. Empty unless this is an axis of levels.
   const std::vector<std::pair<double, std::string>>& levels() const { return levels_; }
@@ -81,7 +84,7 @@ class Axis {
     constexpr std::size_t most = 30;
     Ticks ticks;
     for (std::size_t i = 0; i < levels_.size() && levels_.size() <= most; ++i) {
-      ticks.emplace_back(static_cast<double>(i), reader::cut_short(levels_[i].second, 16));
+      ticks.emplace_back(static_cast<double>(i), levels_[i].second);
     }
     return ticks;
   }

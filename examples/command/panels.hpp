@@ -1,6 +1,7 @@
 #pragma once
 
-// A panel for each term of an additive model, and for each term of its noise.
+// The panels of an additive model: its inputs' total effects, the terms that those do not show, and
+// its noise.
 
 #include "command/axis.hpp"
 #include "command/dataset.hpp"
@@ -10,208 +11,255 @@ namespace command {
 
 inline constexpr double drawn_level = 0.95;
 
-/// A function on a grid, with its band.
-struct Curve {
-  Vector mean;
-  Vector lower;
-  Vector upper;
-};
-
 /// The rows that are drawn.
 struct Points {
   Matrix x;
   Vector t;
   Vector fitted;
   Vector residuals;
-  Vector precisions;
   std::vector<std::size_t> lines;
 };
 
-inline Axis axis_of(const Dataset& data, Index input, const Points& points, bool is_factor) {
-  const ev::ColumnEncoder& encoder = data.encoder(at(input));
-  if (is_factor || encoder.has_names()) return Axis::of_levels(points.x.col(input), encoder);
-  return {encoder.input().name, data.extents()[at(input)],
-          encoder.input().kind == ev::InputKind::date};
+inline Axis axis_of(const Dataset& data, Index input) {
+  const ev::Input& described = data.encoder(at(input)).input();
+  return {described.name, data.extents()[at(input)], described.kind == ev::InputKind::date};
 }
 
-/// Draws a curve over the points that it explains: as a line in a band, or as a bar for each level.
-inline void draw_curve(plot::Figure& figure, const Axis& axis, const Vector& grid,
-                       const Curve& curve, const Vector& x, const Vector& y) {
-  constexpr plot::Colour faint = 0x60888888;
-  Vector places = axis.places(x);
-  if (axis.levels().empty()) {
-    figure.points(places, y, "", faint).band(grid, curve.lower, curve.upper).line(grid, curve.mean);
-    return;
-  }
-  constexpr double golden = 0.6180339887;  // spreads a level's points evenly, whatever their number
-  for (Index i = 0; i < places.size(); ++i)
-    places(i) += (std::fmod(static_cast<double>(i) * golden, 1) - 0.5) / 2;
-  figure.points(places, y, "", faint).bars(axis.places(grid), curve.mean, curve.lower, curve.upper);
+/// Whether the terms add up on the target's own scale, so that a residual can be added to them.
+inline bool is_on_own_scale(const AdditiveModel& model) {
+  return model.family() == ev::Family::gaussian;
 }
 
-class TermPanels {
+/// Curves along one axis: lines in bands, or a bar for each level.
+class Panel {
  public:
-  TermPanels(const AdditiveModel& model, const Dataset& data, const Points& points)
+  Panel(Axis axis, const std::string& title, const std::string& label)
+      : axis_(std::move(axis)),
+        figure_(axis_.figure(reader::cut_short(title, 56), reader::cut_short(label, 34))) {}
+
+  void add_points(const Vector& x, const Vector& y) {
+    constexpr double golden =
+        0.6180339887;  // spreads a level's points evenly, whatever their number
+    Vector places = axis_.places(x);
+    for (Index i = 0; i < places.size() && !axis_.levels().empty(); ++i)
+      places(i) += (std::fmod(static_cast<double>(i) * golden, 1) - 0.5) / 2;
+    figure_.points(places, y, "", x.size() > 1000 ? 0xb0888888 : 0x70888888);
+  }
+
+  /// Curve `k` of `count`, as the function `scale` of the effect.
+  void add_curve(
+      const Vector& x, const ev::Prediction<double>& effect, const std::string& label = "",
+      std::size_t k = 0, std::size_t count = 1,
+      const std::function<double(double)>& scale = [](double y) { return y; }) {
+    constexpr std::array colours{plot::blue,   plot::red, plot::green, plot::purple,
+                                 plot::orange, plot::sky, plot::black};
+    const plot::Colour colour = colours[k % colours.size()];
+    const auto band = effect.latent_interval(drawn_level);
+    Vector mean = effect.mean(), lower = band.lower(), upper = band.upper();
+    for (Index i = 0; i < x.size(); ++i) {
+      for (Vector* values : {&mean, &lower, &upper}) (*values)(i) = scale((*values)(i));
+      means_ = {std::min(means_.lower, mean(i)), std::max(means_.upper, mean(i))};
+      widths_.push_back(upper(i) - lower(i));
+    }
+    Vector places = axis_.places(x);
+    if (count > colours.size()) {
+      figure_.line(places, mean, "", colour, plot::Stroke::thin);
+    } else if (!axis_.levels().empty()) {
+      for (double& place : places)
+        place += 0.6 * ((static_cast<double>(k) + 0.5) / static_cast<double>(count) - 0.5);
+      figure_.bars(places, mean, lower, upper, label, colour);
+    } else {
+      figure_.band(places, lower, upper, "", colour).line(places, mean, label, colour);
+      if (!std::isnan(x(x.size() - 1))) return;
+      const auto [first, last] =
+          axis_.extent();  // The effect of a missing cell stands at the right.
+      figure_.bars(Vector::Constant(1, last + 0.05 * (last - first)), mean.tail(1), lower.tail(1),
+                   upper.tail(1), count == 1 ? "missing" : "", count == 1 ? plot::red : colour);
+    }
+  }
+
+  /// Scaled to the curves and their usual band, which points or a far end would otherwise flatten.
+  plot::Figure figure() {
+    std::sort(widths_.begin(), widths_.end());
+    const double margin =
+        std::max(0.3 * (means_.upper - means_.lower), 0.7 * widths_[widths_.size() * 3 / 4]);
+    return margin > 0 && std::isfinite(margin)
+               ? figure_.y_range(means_.lower - margin, means_.upper + margin)
+               : figure_;
+  }
+
+ private:
+  Axis axis_;
+  plot::Figure figure_;
+  Extent means_{HUGE_VAL, -HUGE_VAL};
+  std::vector<double> widths_;
+};
+
+class ModelPanels {
+ public:
+  ModelPanels(const AdditiveModel& model, const Dataset& data, const Points& points)
       : model_(model), data_(data), points_(points) {}
 
-  /// Of many terms, draws those that add the most evidence, and says so.
-  void add_to(std::vector<plot::Figure>& figures, Console& console) const {
-    constexpr std::size_t most = 18;
-    const auto terms = model_.terms();
-    std::vector<double> gains;
-    for (const auto& term : terms) gains.push_back(term.nats.value_or(HUGE_VAL));
-    std::vector<double> sorted = gains;
-    std::sort(sorted.rbegin(), sorted.rend());
-    const std::size_t before = figures.size();
-    bool is_cut = false;
-    for (std::size_t k = 0; k < terms.size(); ++k) {
-      const bool is_minor = terms.size() > most && gains[k] < sorted[most - 1];
-      if (!is_minor) add_term(terms[k], static_cast<Index>(k), figures, before + most + 1);
-      is_cut = is_cut || is_minor || figures.size() > before + most;
+  std::vector<plot::Figure> figures(Console& console) const {
+    constexpr std::size_t most_inputs = 12, most_terms = 4, most_noises = 3;
+    std::vector<plot::Figure> figures;
+    const auto ranked = ev::ranked_inputs(model_);
+    for (std::size_t k = 0; k < std::min(ranked.size(), most_inputs); ++k)
+      figures.push_back(input_panel(ranked[k].input));
+    if (ranked.size() > most_inputs)
+      console.note(
+          concat("the picture has the first ", most_inputs, " of the ", ranked.size(), " inputs"));
+    const std::vector<Fitted> terms = model_.terms();
+    std::size_t room = figures.size() + most_terms;
+    for (const std::size_t k : largest_first(terms)) {
+      const std::vector<Index> inputs = terms[k].term.inputs();
+      const auto is_cycle = [&](const Fitted& other) {
+        return other.term.inputs() == inputs && ev::period_of(other.term) > 0;
+      };
+      const auto is_number = [&](Index j) {
+        return !is_factor(terms[k], j) &&
+               data_.extents()[at(j)].lower < data_.extents()[at(j)].upper;
+      };
+      if (figures.size() == room || !std::all_of(inputs.begin(), inputs.end(), is_number)) continue;
+      if (inputs.size() == 1 && std::any_of(terms.begin(), terms.end(), is_cycle))
+        figures.push_back(term_panel(terms[k], static_cast<Index>(k)));
+      const bool is_sum =
+          terms[k].term.kinds().size() == 1 && terms[k].term.kinds()[0] <= ev::TermKind::linear;
+      if (inputs.size() == 2 && !is_sum)
+        figures.push_back(map_panel(terms[k], static_cast<Index>(k)));
     }
-    if (figures.size() > before + most) figures.pop_back();
-    if (is_cut)
-      console.note(concat("the picture has room for ", most, " effects, so some are left out"));
-    const auto noise_terms = model_.noise_terms();
-    for (std::size_t k = 0; k < noise_terms.size() && figures.size() < before + 2 * most; ++k) {
-      if (noise_terms[k].gamma > 0)
+    const std::vector<Fitted> noise_terms = model_.noise_terms();
+    room = figures.size() + most_noises;
+    for (const std::size_t k : largest_first(noise_terms)) {
+      if (figures.size() < room)
         figures.push_back(noise_panel(noise_terms[k], static_cast<Index>(k)));
     }
+    return figures;
   }
 
  private:
   using Fitted = ev::FittedTerm<double>;
 
-  static Curve curve_of(const ev::Prediction<double>& effect) {
-    const auto band = effect.latent_interval(drawn_level);
-    return {effect.mean(), band.lower(), band.upper()};
+  /// The places of the terms that did not vanish.
+  static std::vector<std::size_t> largest_first(const std::vector<Fitted>& terms) {
+    std::vector<std::size_t> places;
+    for (std::size_t k = 0; k < terms.size(); ++k) {
+      if (terms[k].gamma > 0) places.push_back(k);
+    }
+    std::stable_sort(places.begin(), places.end(),
+                     [&](auto a, auto b) { return terms[a].deviation > terms[b].deviation; });
+    return places;
   }
 
-  /// The first drawn row, so many times.
-  static Matrix repeated(const Matrix& x, Index rows) { return x.topRows(1).replicate(rows, 1); }
+  /// The first drawn row, with these values of one input.
+  static Matrix along(const Matrix& x, Index input, const Vector& values) {
+    Matrix rows = x.topRows(1).replicate(values.size(), 1);
+    rows.col(input) = values;
+    return rows;
+  }
 
   bool is_factor(const Fitted& term, Index input) const {
-    return ev::uses_in({term.term}, points_.x.cols())[at(input)] == ev::Use::category;
+    return data_.encoder(at(input)).has_names() ||
+           ev::uses_in({term.term}, points_.x.cols())[at(input)] == ev::Use::category;
   }
 
-  Axis axis_for(const Fitted& term, Index input) const {
-    const Axis axis = axis_of(data_, input, points_, is_factor(term, input));
-    return term.term.kinds() == std::vector{ev::TermKind::periodic}
-               ? axis.folded(ev::period_of(term.term))
-               : axis;
+  std::string effect_label() const {
+    const ev::Family family = model_.family();
+    if (family == ev::Family::binomial || family == ev::Family::categorical)
+      return "effect on the log odds";
+    return (family == ev::Family::gaussian ? "effect on " : "effect on log ") + data_.target();
   }
 
-  static std::string title_of(const Fitted& term) {
-    return reader::cut_short(term.label, 56) + (term.gamma == 0 ? ": vanished" : "");
-  }
-  std::string effect_label() const { return "effect on " + reader::cut_short(data_.target(), 24); }
-
-  void add_term(const Fitted& term, Index k, std::vector<plot::Figure>& figures,
-                std::size_t room) const {
-    const std::vector<Index> inputs = term.term.inputs();
-    const std::vector<ev::TermKind> kinds = term.term.kinds();
-    const bool is_sum =
-        inputs.size() == 1 || (kinds.size() == 1 && kinds[0] <= ev::TermKind::linear);
-    for (std::size_t j = 0; j < (is_sum ? inputs.size() : 1) && figures.size() < room; ++j) {
-      figures.push_back(is_sum               ? curve_panel(term, k, inputs[j])
-                        : inputs.size() == 2 ? pair_panel(term, k, inputs[0], inputs[1])
-                                             : joint_panel(term, k));
+  plot::Figure input_panel(Index input) const {
+    const auto effect = ev::input_effect(model_, input);
+    const ev::ColumnEncoder& encoder = data_.encoder(at(input));
+    const bool has_classes = model_.family() == ev::Family::categorical;
+    const Vector average = effect.curves[0].effect.mean();
+    std::vector<Index> order(at(average.size()));
+    std::iota(order.begin(), order.end(), 0);
+    if (order.size() > 12)  // Many levels are read more easily in the order of their effects.
+      std::sort(order.begin(), order.end(),
+                [&](Index a, Index b) { return average(a) < average(b); });
+    const bool is_split = effect.by && !has_classes;
+    Panel panel(effect.is_factor || encoder.has_names()
+                    ? Axis::of_levels(effect.values(order), encoder)
+                    : axis_of(data_, input),
+                encoder.input().name + (is_split ? ", by " + data_.inputs()[at(*effect.by)] : ""),
+                effect_label());
+    if (is_on_own_scale(model_) && !is_split) {
+      Vector partial = points_.residuals;
+      for (Index i = 0; i < partial.size(); ++i)
+        partial(i) += interpolated(effect.values, average, points_.x(i, input));
+      panel.add_points(points_.x.col(input), partial);
     }
+    std::vector<const ev::EffectCurve<double>*> curves;
+    for (const auto& curve : effect.curves) {
+      if (curve.by_value.has_value() == is_split) curves.push_back(&curve);
+    }
+    for (std::size_t k = 0; k < curves.size(); ++k) {
+      const std::string label =
+          is_split      ? Axis::level_text(*curves[k]->by_value, data_.encoder(at(*effect.by)))
+          : has_classes ? reader::cut_short(model_.classes()[k], 16)
+                        : "";
+      panel.add_curve(effect.values, curves[k]->effect, label, k, curves.size());
+    }
+    return panel.figure();
   }
 
-  /// The effect along one input, with the term's other inputs at their means.
-  plot::Figure curve_panel(const Fitted& term, Index k, Index input) const {
-    const Axis axis = axis_for(term, input);
-    Matrix x = points_.x;
-    for (const Index other : term.term.inputs()) {
-      if (other != input) x.col(other).setConstant(x.col(other).mean());
-    }
+  /// Between ascending values, of which the last may be NaN.
+  static double interpolated(const Vector& values, const Vector& heights, double x) {
+    if (std::isnan(x)) return heights(heights.size() - 1);
+    const Index above = std::lower_bound(values.begin(), values.end() - 1, x) - values.begin();
+    if (above == 0 || values(above) == x) return heights(above);
+    const double share = (values(above) - x) / (values(above) - values(above - 1));
+    return heights(above) + share * (heights(above - 1) - heights(above));
+  }
+
+  /// A cycle, folded onto one period, or what lies beside one.
+  plot::Figure term_panel(const Fitted& term, Index k) const {
+    const Index input = term.term.inputs()[0];
+    const double period = ev::period_of(term.term);
+    const Axis axis = period > 0 ? axis_of(data_, input).folded(period) : axis_of(data_, input);
+    Panel panel(axis, term.label, effect_label());
+    if (is_on_own_scale(model_))
+      panel.add_points(points_.x.col(input),
+                       model_.effect(k, points_.x).mean() + points_.residuals);
     const Vector grid = axis.grid(400);
-    Matrix along = repeated(x, grid.size());
-    along.col(input) = grid;
-    plot::Figure figure = axis.figure(title_of(term), effect_label());
-    draw_curve(figure, axis, grid, curve_of(model_.effect(k, along)), x.col(input),
-               model_.effect(k, x).mean() + points_.residuals);
-    return figure;
+    panel.add_curve(grid, model_.effect(k, along(points_.x, input, grid)));
+    return panel.figure();
   }
 
-  /// A line for each level of a factor, or else a map in colours.
-  plot::Figure pair_panel(const Fitted& term, Index k, Index first, Index second) const {
-    if (is_factor(term, first)) std::swap(first, second);
-    const Axis across = axis_for(term, first);
-    const Axis up = axis_for(term, second);
-    constexpr Index most_lines = 60;
-    const Vector xs = across.grid(60);
-    const Vector all_ys = up.grid(most_lines);
-    const Vector ys = all_ys.head(std::min(all_ys.size(), most_lines));
-    Matrix grid = repeated(points_.x, xs.size() * ys.size());
-    for (Index i = 0; i < grid.rows(); ++i) {
-      grid(i, first) = xs(i % xs.size());
-      grid(i, second) = ys(i / xs.size());
-    }
-    const Curve curve = curve_of(model_.effect(k, grid));
-    const Vector places = across.places(points_.x.col(first));
-    if (up.levels().empty()) {
-      return across.figure(title_of(term), up.name())
-          .heat(grid.col(first), grid.col(second), curve.mean)
-          .points(places, points_.x.col(second), "", 0x80222222, 0.7);
-    }
-    constexpr std::array colours{plot::blue,   plot::red,    plot::green,
-                                 plot::purple, plot::orange, plot::sky};
-    const bool is_few = up.levels().size() <= colours.size();
-    plot::Figure figure = across.figure(title_of(term), effect_label());
-    figure.points(places, model_.effect(k, points_.x).mean() + points_.residuals, "", 0x90888888);
-    for (Index level = 0; level < ys.size(); ++level) {
-      const auto part = [&](const Vector& values) -> Vector {
-        return values.segment(level * xs.size(), xs.size());
-      };
-      const plot::Colour colour = colours[at(level) % colours.size()];
-      if (is_few) figure.band(across.places(xs), part(curve.lower), part(curve.upper), "", colour);
-      figure.line(across.places(xs), part(curve.mean),
-                  is_few ? reader::cut_short(up.levels()[at(level)].second, 16) : "", colour,
-                  is_few ? plot::Stroke::solid : plot::Stroke::thin);
-    }
-    return figure;
+  /// A term of two numbers, in colours.
+  plot::Figure map_panel(const Fitted& term, Index k) const {
+    constexpr Index side = 60;
+    const Index first = term.term.inputs()[0];
+    const Index second = term.term.inputs()[1];
+    const Vector ys = axis_of(data_, second).grid(side);
+    Matrix grid = along(points_.x, first, axis_of(data_, first).grid(side).replicate(side, 1));
+    for (Index i = 0; i < grid.rows(); ++i) grid(i, second) = ys(i / side);
+    return axis_of(data_, first)
+        .figure(reader::cut_short(term.label, 56), data_.inputs()[at(second)])
+        .heat(grid.col(first), grid.col(second), model_.effect(k, grid).mean())
+        .points(points_.x.col(first), points_.x.col(second), "", 0xb0222222, 0.6);
   }
 
-  /// A term of many inputs cannot be drawn, but how much of the rest it explains can.
-  plot::Figure joint_panel(const Fitted& term, Index k) const {
-    const Curve effect = curve_of(model_.effect(k, points_.x));
-    const Axis axis("the term's effect", {effect.mean.minCoeff(), effect.mean.maxCoeff()}, false);
-    const Vector ends = axis.grid(2);
-    return axis.figure(title_of(term), "effect plus residual")
-        .bars(effect.mean, effect.mean, effect.lower, effect.upper, "", 0xd00072b2)
-        .points(effect.mean, effect.mean + points_.residuals, "", 0x60888888)
-        .line(ends, ends);
-  }
-
-  /// The noise's size along one input. A point is a residual's size with the noise's other terms
-  /// divided out.
   plot::Figure noise_panel(const Fitted& term, Index k) const {
     const Index input = term.term.inputs()[0];
     Matrix x(points_.x.rows(), points_.x.cols() + 1);
     x << points_.x, points_.fitted;
-    const Axis axis = input < points_.x.cols()
-                          ? axis_for(term, input)
-                          : Axis("fitted " + data_.target(),
-                                 {points_.fitted.minCoeff(), points_.fitted.maxCoeff()}, false);
+    Vector values = x.col(input);
+    std::sort(values.begin(), std::partition(values.begin(), values.end(),
+                                             [](double v) { return !std::isnan(v); }));
+    const Axis axis = input == points_.x.cols()
+                          ? Axis("the fitted value", {values(0), values(values.size() - 1)}, false)
+                      : is_factor(term, input) ? Axis::of_levels(values, data_.encoder(at(input)))
+                                               : axis_of(data_, input);
     const Vector grid = axis.grid(400);
-    Matrix along = repeated(x, grid.size());
-    along.col(input) = grid;
     const double typical = 1 / std::sqrt(model_.beta() * data_.checker().typical_precision());
-    Curve curve = curve_of(model_.noise_effect(k, along));
-    for (Vector* values : {&curve.mean, &curve.lower, &curve.upper}) {
-      for (double& value : *values) value = typical * std::exp(value);
-    }
-    const Vector scales = model_.noise_scale(points_.x);
-    Vector sizes = model_.noise_effect(k, x).mean();
-    for (Index i = 0; i < sizes.size(); ++i) {
-      sizes(i) = typical * std::exp(sizes(i)) * std::abs(points_.residuals(i)) *
-                 std::sqrt(points_.precisions(i)) / scales(i);
-    }
-    plot::Figure figure = axis.figure("noise: " + title_of(term), "size of the noise");
-    draw_curve(figure, axis, grid, curve, x.col(input), sizes);
-    return figure.y_range(0, 3 * curve.mean.maxCoeff());  // or wild rows would flatten the curve
+    Panel panel(axis, "noise: " + term.label, "size of the noise");
+    panel.add_curve(grid, model_.noise_effect(k, along(x, input, grid)), "", 0, 1,
+                    [=](double y) { return typical * std::exp(y); });
+    return panel.figure();
   }
 
   const AdditiveModel& model_;

@@ -123,12 +123,47 @@ class FitReport : public Report {
     if (model.family() != ev::Family::gaussian) describe_family(model);
     json["evidence_kind"] = ev::to_string(model.evidence_kind());
     describe_fit(model, ev::evidence_remark(model.evidence_kind()));
+    if (!plan_.design) describe_inputs(model);
     if (model.family() != ev::Family::categorical) return describe_terms(model, json);
     for (const std::string& name : model.classes()) {
+      if (!plan_.terms && !request_.json && !request_.with_levels)
+        return;  // They would run to pages.
       add_heading(concat("The class ", in_quotes(name), " against the rest:"));
       const AdditiveModel one = model.of_class(static_cast<Index>(json["by_class"].size()));
       describe_terms(one, json["by_class"].emplace_back(Json{{"class", name}}));
     }
+  }
+
+  void describe_inputs(const AdditiveModel& model) {
+    if (!request_.json) return add_table(ev::input_rows(model));
+    json["ranked_inputs"] = Json::array();
+    for (const auto& ranked : ev::ranked_inputs(model)) {
+      Json& out = json["ranked_inputs"].emplace_back(
+          Json{{"name", ranked.name}, {"size", ranked.size}, {"partners", Json::array()}});
+      for (const Index partner : ranked.partners)
+        out["partners"].push_back(data_.inputs()[at(partner)]);
+      if (!request_.with_effects) continue;
+      const auto effect = ev::input_effect(model, ranked.input);
+      for (const double value : effect.values)
+        out["values"].push_back(json_of_value(ranked.input, value));
+      if (effect.by) out["by"] = data_.inputs()[at(*effect.by)];
+      for (const auto& curve : effect.curves) {
+        const auto band = curve.effect.latent_interval(request_.level);
+        out["curves"].push_back(
+            {{"by", curve.by_value ? json_of_value(*effect.by, *curve.by_value) : Json()},
+             {"effect", json_numbers(curve.effect.mean())},
+             {"lower", json_numbers(band.lower())},
+             {"upper", json_numbers(band.upper())}});
+        if (model.family() == ev::Family::categorical)
+          out["curves"].back()["class"] = model.classes()[at(curve.target_class)];
+      }
+    }
+  }
+
+  Json json_of_value(Index input, double value) const {
+    const ev::ColumnEncoder& encoder = data_.encoder(at(input));
+    const bool is_number = encoder.input().kind == ev::InputKind::number && !std::isnan(value);
+    return is_number ? Json(value) : Json(encoder.text_of(value));
   }
 
   void describe_family(const AdditiveModel& model) {

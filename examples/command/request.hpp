@@ -49,6 +49,7 @@ struct Request {
   std::optional<std::string> plot;
   std::optional<std::string> difference;
   bool with_levels = false;
+  bool with_effects = false;
 
   std::string model;
   std::optional<bool> exact;

@@ -171,15 +171,14 @@ TEST_CASE("Bad terms are refused, naming the term and the cause", "[command]") {
     folder.refuses("fit t.csv --target y " + options, cause);
 }
 
-TEST_CASE("The picture has a panel for each term and for the noise", "[command]") {
+TEST_CASE("The picture has a panel for each input and for the noise", "[command]") {
   const Folder folder;
   if (folder.shell("command -v gnuplot").status != 0) SKIP("gnuplot is not installed");
   folder.write("t.csv", trial(90));
   folder.run(
       "fit t.csv --target y --terms 'smooth(x) + factor(site) + linear(x):factor(open)' --plot "
       "t.svg");
-  for (const char* text :
-       {"smooth(x)", "factor(site)", "south, far", "linear(x):factor(open)", "TRUE"}) {
+  for (const char* text : {"effect on y", "south, far", "x, by open", "TRUE", "Residuals"}) {
     CHECK_THAT(folder.read("t.svg"), ContainsSubstring(text));
   }
   folder.write("fan.csv", csv("x,y", 150, [](double i) {

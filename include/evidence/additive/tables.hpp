@@ -2,7 +2,7 @@
 
 // The tables of a report, as text.
 
-#include <evidence/additive/model.hpp>
+#include <evidence/additive/input_effects.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -80,6 +80,43 @@ std::vector<std::string> estimate_row(std::string name, const Estimate& estimate
           text_of(estimate.lower), text_of(estimate.upper)};
 }
 
+/// The inputs that move the predictions most, with the ends of each one's total effect. There is
+/// only a heading for a model of one input, or one that does not know how its inputs were spread.
+template <class Scalar>
+TextRows input_rows(const AdditiveModel<Scalar>& model) {
+  using detail::text_of;
+  constexpr std::size_t most = 15;
+  const auto& state = detail::Access::state(model);
+  const bool has_ends = state.classes.empty();
+  TextRows rows{{"input", "size", has_ends ? "lowest effect" : "", has_ends ? "highest effect" : "",
+                 "acts with"}};
+  if (state.shares.size() < 2) return rows;
+  const std::vector<RankedInput<Scalar>> ranked = ranked_inputs(model);
+  for (std::size_t k = 0; k < std::min(ranked.size(), most); ++k) {
+    const Index input = ranked[k].input;
+    rows.push_back({ranked[k].name, text_of(std::setprecision(3), ranked[k].size), "", "", ""});
+    const std::vector<Index>& partners = ranked[k].partners;
+    rows.back()[4] = partners.size() > 2 ? text_of(partners.size(), " inputs") : "";
+    for (std::size_t j = 0; j < partners.size() && partners.size() <= 2; ++j)
+      rows.back()[4] += (j > 0 ? ", " : "") + detail::item(state.inputs, partners[j]).name;
+    if (!has_ends) continue;
+    const InputEffect<Scalar> effect = input_effect(model, input);
+    const Vector<Scalar> means = effect.curves[0].effect.mean();
+    const auto ends = std::minmax_element(means.data(), means.data() + means.size());
+    for (const std::size_t j : {2U, 3U}) {
+      const Index place = (j == 2 ? ends.first : ends.second) - means.data();
+      const Input& described = detail::item(state.inputs, input);
+      const auto value = static_cast<double>(effect.values(place));
+      const bool is_named =
+          described.kind != InputKind::number || effect.is_factor || std::isnan(value);
+      rows.back()[j] = text_of(std::setprecision(3), means(place), " at ",
+                               is_named ? detail::value_name(described, value) : text_of(value));
+    }
+  }
+  if (ranked.size() > most) rows.push_back({text_of("and ", ranked.size() - most, " more")});
+  return rows;
+}
+
 /// What a report shows beside its figures.
 struct TableChoice {
   double level = detail::usual_level;
@@ -138,6 +175,7 @@ std::vector<TextRows> report_tables(const AdditiveModel<Scalar>& model,
   return tables;
 }
 
+EVIDENCE_ENTRY_POINT(TextRows input_rows(const AdditiveModel<double>&));
 EVIDENCE_ENTRY_POINT(std::vector<TextRows> report_tables(const AdditiveModel<double>&,
                                                          const TableChoice&));
 
