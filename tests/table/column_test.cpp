@@ -39,6 +39,8 @@ TEST_CASE("a column's kind follows from its cells and its name", "[table]") {
   CHECK(kind({"2020-03", "2020-04", ""}) == InputKind::date);
   CHECK(kind({"red", "none", "blue"}) == InputKind::category);
   CHECK(kind({"2", "3", "4", "more"}) == InputKind::category);
+  CHECK(kind({"<25", "25-29", ">35"}) == InputKind::category);
+  CHECK(kind({"<=50", "<25", ">25"}) == InputKind::category);
   CHECK(kind({"1", "2", "3"}, "site") == InputKind::category);
   CHECK(kind({"1", "2.5", "3"}, "site") == InputKind::number);
   CHECK(kind({"1", "2", "3"}, "acid") == InputKind::number);

@@ -107,10 +107,10 @@ TextRows input_rows(const AdditiveModel<Scalar>& model) {
       const Index place = (j == 2 ? ends.first : ends.second) - means.data();
       const Input& described = detail::item(state.inputs, input);
       const auto value = static_cast<double>(effect.values(place));
-      const bool is_named =
-          described.kind != InputKind::number || effect.is_factor || std::isnan(value);
-      rows.back()[j] = text_of(std::setprecision(3), means(place), " at ",
-                               is_named ? detail::value_name(described, value) : text_of(value));
+      rows.back()[j] = text_of(std::setprecision(3), means(place));
+      if (described.kind == InputKind::date) continue;
+      const bool is_level = effect.is_factor || !described.levels.empty() || std::isnan(value);
+      rows.back()[j] += " at " + (is_level ? detail::value_name(described, value) : text_of(value));
     }
   }
   if (ranked.size() > most) rows.push_back({text_of("and ", ranked.size() - most, " more")});

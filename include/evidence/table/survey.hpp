@@ -92,13 +92,13 @@ class ColumnSurvey {
     const std::int64_t words = cells(Meaning::word) + cells(Meaning::flag);
     const std::int64_t values = cells(Meaning::number) + cells(Meaning::time);
     if (has_flags()) return false;
-    if (words > 0 && words >= 3 * (values + cells(Meaning::malformed))) return true;
-    const std::int64_t others = words + cells(Meaning::malformed);
+    const std::int64_t others = words + cells(Meaning::malformed);  // as in "<25", "25-29", ">35"
+    if (words > 0 && others >= 3 * values) return true;
     const auto is_value = [](auto kind) {
       return kind == Meaning::number || kind == Meaning::time;
     };
     const std::int64_t distinct_values = std::count_if(kinds_.begin(), kinds_.end(), is_value);
-    return others >= 3 && 20 * others >= values && values > 0 && !has_lost_cells_ &&
+    return others >= 3 && 20 * others >= values && !has_lost_cells_ &&
            8 * distinct_values <= 7 * distinct_cells() &&
            (words > 0 || 4 * distinct_cells() <= facts_.rows);
   }
