@@ -1,6 +1,8 @@
 #include "additive/learnt_support.hpp"
 
 #include <string>
+#include <utility>
+#include <vector>
 
 namespace learnt {
 
@@ -14,7 +16,7 @@ const auto interacting = [](const VectorXd& x, auto& g) {
 TEST_CASE("chosen terms invent no interactions") {
   const Rows rows(200, 3, GENERATE(1U, 2U), two_curves);
   const Model model = ev::fit_additive(rows.x, rows.t);
-  CHECK(model.terms().size() == 3);
+  for (const auto& term : model.terms()) CHECK((term.term.inputs().size() == 1 && term.gamma > 0));
   CHECK(rms_error(model, {500, 3, 3, two_curves}) < 0.34);
 }
 
@@ -61,28 +63,22 @@ TEST_CASE("a surface's width gradient matches differences of the evidence") {
   namespace detail = ev::detail;
   const Rows rows(40, 2, 6,
                   [](const VectorXd& x, auto& g) { return std::sin(9 * x(0) * x(1)) + 0.1 * g(); });
-  const auto terms = [](double width) {
-    return std::vector{ev::surface({0, 1}, 40, {width, 0.6})};
-  };
-  const auto evidence_at = [&](double width) {
-    return ev::fit_additive(terms(width), rows.x, rows.t).log_evidence();
-  };
-
   const ev::AdditiveOptions options = detail::completed({}, 2);
   const detail::Table<double> table = [&](const auto& visit) {
     visit({detail::view_of(rows.x), detail::view_of(rows.t)});
   };
-  const detail::Survey<double> survey(table, detail::plan_for<double>(terms(0.5), options, 100),
-                                      1e-16);
-  const auto layout = detail::TermLayer<double>(survey, options).lay(terms(0.5));
-  const auto fit =
-      detail::TermFitter<double>(options, 1e-16).fit(layout, table, detail::Effort::full);
-  const VectorXd gradient = detail::width_gradient(
-      fit, survey.sample, layout.evaluate(detail::view_of(survey.sample.x), 1), options);
-  CHECK_THAT(
-      gradient(0),
-      WithinRel((evidence_at(0.5 * std::exp(1e-3)) - evidence_at(0.5 * std::exp(-1e-3))) / 2e-3,
-                1e-3));
+  const detail::Survey<double> survey(table, detail::plan_for_choice<double>(options), 1e-16);
+  const detail::WidthSearch<double> search(survey, options, survey.sample, std::nullopt);
+  const detail::Margin surface =
+      detail::Access::state(ev::surface({0, 1}, 0, {}, GENERATE(0.0, 0.5, 1.5)))[0];
+  const auto at = [&](Index k, double step) {
+    VectorXd logs = Eigen::Vector3d(-0.7, -0.4, 1);
+    logs(k) += step;
+    return search.at(surface, logs, 40, true);
+  };
+  for (Index k = 0; k < 3; ++k)
+    CHECK_THAT(at(0, 0).gradient(k),
+               WithinAbs((at(k, 1e-4).gain - at(k, -1e-4).gain) / 2e-4, 1e-5));
 }
 
 TEST_CASE("each kind of column gets a fitting term, and identifiers get none") {
@@ -108,6 +104,111 @@ TEST_CASE("each kind of column gets a fitting term, and identifiers get none") {
     CHECK_THAT(notes_of(model), ContainsSubstring(name + " was left out"));
   }
   CHECK_THAT(1 / std::sqrt(model.beta()), WithinRel(0.2, 0.15));
+}
+
+TEST_CASE("numbered shops get a factor, and a counter is kept only if it is a cause") {
+  const auto unset = [](const VectorXd& /*x*/, auto& g) { return g(); };
+  Rows shops(400, 1, 20, unset);
+  const VectorXd noise = Rows(400, 1, 21, unset).t;
+  const VectorXd offsets = shops.t;
+  for (Index i = 0; i < 400; ++i) {
+    shops.x(i) = std::floor(80 * shops.x(i));
+    shops.t(i) = offsets(static_cast<Index>(shops.x(i))) + 0.2 * noise(i);
+  }
+  CHECK(ev::fit_additive(shops.x, shops.t).formula() == "factor(x0)");
+
+  Rows days(100, 2, 22, [](const VectorXd& x, auto& g) { return 3 * x(0) + 0.3 * g(); });
+  Rows sorted = days;
+  const std::vector<Index> order = ev::detail::descending_order(days.t);
+  for (Index i = 0; i < 100; ++i) {
+    sorted.x(order.data()[i], 1) = static_cast<double>(1000 + 2 * i + i % 2);
+    days.x(i, 1) = static_cast<double>(i + 1);
+    days.t(i) += 2 * std::sin(days.x(i, 1) / 9);
+  }
+  CHECK(rms_error(ev::fit_additive(days.x, days.t), days) < 0.35);
+  const Model honest = ev::fit_additive(sorted.x, sorted.t);
+  CHECK_THAT(honest.formula(), !ContainsSubstring("x1"));
+  CHECK_THAT(notes_of(honest),
+             ContainsSubstring("x1 was left out: the rows seem to have been sorted"));
+}
+
+TEST_CASE("one mistyped target changes no chosen term but for its size") {
+  const auto plane = [](const VectorXd& x, auto& g) { return 2 * x(0) - 2 * x(1) + 0.3 * g(); };
+  for (unsigned seed = 0; seed < 8; ++seed) {
+    Rows rows(60, 3, 30 + seed, plane);
+    rows.t(0) = 100;
+    const Model model = ev::fit_additive(rows.x, rows.t);
+    for (const auto& term : model.terms())
+      CHECK((term.term.inputs().size() == 1 && term.columns < 20));
+    for (const char* input : {"(x0", "(x1"}) CHECK_THAT(model.formula(), ContainsSubstring(input));
+  }
+}
+
+TEST_CASE("a far input leaves a chosen model level, with a wider interval") {
+  const Rows rows(80, 2, 23, two_curves);
+  const Model model = ev::fit_additive(rows.x, rows.t);
+  MatrixXd x(2, 2);
+  x << 0.5, rows.x.col(1).maxCoeff(), 0.5, 1e6;
+  const auto far = model.predict(x);
+  CHECK(far.mean()(1) == far.mean()(0));
+  CHECK(far.stddev()(1) > 3 * far.stddev()(0));
+}
+
+/// Fits target(day, g) on so many days from 1 January 2018, and predicts these later ones.
+template <class Target>
+std::pair<Model, VectorXd> forecast(Index days, Index step, ev::InputKind kind,
+                                    const Target& target, std::vector<double> later) {
+  constexpr double start = 17532;
+  ev::detail::Normals normal(24);
+  const VectorXd x = ev::detail::tabulate(
+      days / step, [&](Index i) { return start + static_cast<double>(i * step); });
+  const VectorXd t =
+      ev::detail::tabulate(x.size(), [&](Index i) -> double { return target(i * step, normal); });
+  ev::AdditiveOptions options;
+  options.inputs = {{"day", kind}};
+  const Model model = ev::fit_additive(x, t, options);
+  for (double& day : later) day += start;
+  return {model, model.predict_mean(later)};
+}
+
+TEST_CASE("a series is forecast from its latest level, with its season and its drift") {
+  const ev::InputKind kind = GENERATE(ev::InputKind::date, ev::InputKind::number);
+  const auto shifted = [](Index day, auto& g) { return (day < 50 ? 50 : 70) + g(); };
+  CHECK_THAT(forecast(60, 1, kind, shifted, {90}).second(0), WithinAbs(70, 2.5));
+  const auto weekly = [](Index day, auto& g) {
+    return static_cast<double>(day) / 2 + (day % 7 < 2 ? 6 : 0) + g() / 2;
+  };
+  const VectorXd ahead = forecast(63, 1, kind, weekly, {77, 81}).second;
+  CHECK_THAT(ahead(0), WithinAbs(44.5, 1));
+  CHECK_THAT(ahead(1), WithinAbs(40.5, 1));
+}
+
+TEST_CASE("a day that stands out in each year is a holiday") {
+  // Every fifth day meets 22 December in 2018 and in 2019.
+  const auto sales = [](Index day, auto& g) { return (day % 365 == 355 ? 157 : 100) + 3 * g(); };
+  const auto [model, ahead] = forecast(730, 5, ev::InputKind::date, sales, {1085, 1086});
+  CHECK_THAT(model.formula(), ContainsSubstring("holiday(day, on=[12-22])"));
+  CHECK_THAT(ahead(0), WithinAbs(100, 3));  // 2020 is a leap year.
+  CHECK_THAT(ahead(1), WithinAbs(157, 6));
+  CHECK(ev::formula_of(ev::parse_terms(model.formula(), model.inputs()), model.inputs()) ==
+        model.formula());
+}
+
+TEST_CASE("levels that fan out from a common start get correlated slopes") {
+  ev::detail::Normals normal(25);
+  MatrixXd x(100, 2);
+  VectorXd t(100);
+  for (Index level = 0; level < 20; ++level) {
+    const double slope = 2 + normal();
+    for (Index time = 0; time < 5; ++time) {
+      x.row(5 * level + time) << static_cast<double>(time), static_cast<double>(level);
+      t(5 * level + time) = slope * static_cast<double>(time) + 0.3 * normal();
+    }
+  }
+  ev::AdditiveOptions options;
+  options.inputs = {{"t"}, {"id", ev::InputKind::category}};
+  CHECK_THAT(ev::fit_additive(x, t, options).formula(),
+             ContainsSubstring("factor(id, slopes=[t])"));
 }
 
 TEST_CASE("with more columns than rows, the choice does less, says so, and still covers") {

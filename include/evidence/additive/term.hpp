@@ -42,7 +42,8 @@ class Term {
   /// For smooths, walks and surfaces.
   Term on_ranks() const {
     Term ranked = *this;
-    for (detail::Margin& margin : ranked.margins_) margin.ranks = margin.rules().takes("ranks");
+    for (detail::Margin& margin : ranked.margins_)
+      margin.ranks = margin.rules().takes("ranks") && margin.rules().takes("size");
     return ranked;
   }
 
@@ -125,6 +126,13 @@ inline Term walk(Index input, Index size = 0) {
 inline Term fade(Index input, double range = 0, Index size = 0) {
   detail::Margin margin{TermKind::fade, {input}, size};
   margin.range = range;
+  return detail::term_of(std::move(margin));
+}
+
+/// An offset for each of these days of the year, given as 100 month + day. The input is a date.
+inline Term holiday(Index input, std::vector<int> days) {
+  detail::Margin margin{TermKind::holiday, {input}};
+  margin.days = std::move(days);
   return detail::term_of(std::move(margin));
 }
 

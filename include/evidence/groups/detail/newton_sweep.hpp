@@ -100,7 +100,12 @@ class OneGroup {
 template <class Real, class Visit>
 void for_each_span(const GroupProblem<Real>& problem, const Index* cuts, Index spans,
                    const Vector<Real>& ratios, const Visit& visit) {
-  const Index middle = spans / 2;
+  // The halves are by columns, so that a wide group is integrated out once, and not at every depth.
+  const auto imbalance = [&](Index k) {
+    return std::abs(2 * problem.start(cuts[k] - cuts[0]) - problem.start(cuts[spans] - cuts[0]));
+  };
+  Index middle = spans / 2;
+  for (Index k = 1; k < spans; ++k) middle = imbalance(k) < imbalance(middle) ? k : middle;
   for (const auto& [from, to] : {std::pair(Index{0}, middle), std::pair(middle, spans)}) {
     if (problem.start(cuts[from] - cuts[0]) == problem.start(cuts[to] - cuts[0])) continue;
     const GroupProblem<Real> part = problem.given_others(

@@ -1,9 +1,10 @@
 #pragma once
 
-// Chooses a table's terms: one for each column, and then whichever others earn their place.
+// Chooses a table's terms. It starts from one for each column, and then makes proposals in turn:
+// other terms of one column, those of a series, products, correlated slopes and a surface.
 
-#include <evidence/additive/detail/choose/candidates.hpp>
-#include <evidence/additive/detail/choose/sizes.hpp>
+#include <evidence/additive/detail/choose/series.hpp>
+#include <evidence/additive/detail/choose/surfaces.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -18,239 +19,197 @@ class TermChooser {
  public:
   /// Appends to `notes` what it leaves out or skimps.
   TermChooser(TermFitter<Real>& fitter, const Survey<Real>& survey, std::vector<std::string>& notes)
-      : fitter_(fitter),
-        survey_(survey),
-        layer_(survey, fitter.options),
+      : survey_(survey),
         notes_(notes),
-        sample_(without_copies(survey.sample.head(Survey<Real>::layout_rows))),
-        budget_(std::min(most_columns<Real>(fitter.options), Candidates<Real>::column_budget)),
-        candidates_(survey, fitter.options, notes) {}
+        roles_(survey, fitter.options, notes),
+        choice_(fitter, survey, roles_.main_terms()) {}
 
   std::vector<Term> run() && {
-    if (!sample_.is_whole) {
-      notes_.push_back(text_of("The terms were chosen on ", sample_.rows(),
-                               " distinct rows, and then fitted to all ", survey_.rows, "."));
-    }
-    fitter_.progress.begin("choosing terms");
-    terms_ = candidates_.main_terms();
-    fit_ = fit(layer_.lay(terms_), nullptr);
-    try_ranks();
-    add_useful(candidates_.other_terms());
-    drop_replaced_smooths();
+    // What the sample cannot see of an input, twice as many rows may.
+    if (survey_.distinct_rows() > 2 * choice_.sample.rows())
+      std::fill(choice_.prices.begin(), choice_.prices.end(), -1);
+    for_each_time([](SeriesProposals<Real> time) { time.propose_seasons(); }, false);
+    choice_.set_wild_rows_aside();
+    propose_plain_terms();
     settle_sizes();
-    const std::vector<Term> strongest = by_gain();
+    for_each_time([](SeriesProposals<Real> time) { time.propose_memory(); }, true);
 
-    try_surface(candidates_.surface_inputs(strongest));
-    fitter_.progress.begin("choosing products");
-    add_useful(candidates_.products(strongest));
-    drop_useless();
-    return std::move(terms_);
+    const std::vector<Term> margins = strongest_margins();
+    const Sample<Real> residuals = choice_.residuals();
+    choice_.prune();
+    choice_.fitter.progress.begin("choosing products");
+    propose_products(margins);
+    propose_correlations();
+    std::vector<Index> inputs;
+    for (const Term& margin : margins) inputs.push_back(margin.inputs()[0]);
+    SurfaceProposals<Real> surfaces(choice_, roles_, inputs);
+    surfaces.propose_broad(residuals);
+    surfaces.propose_fine();
+    choice_.prune();
+    return finish(surfaces);
   }
 
  private:
-  /// The nats that an optional term must add, as one of so many tried. A useless one passes 3 about
-  /// once in a hundred tries.
-  static Real threshold(std::size_t tried) { return 3 + std::log(static_cast<Real>(tried)) / 2; }
-
-  bool is_stopped() const { return fitter_.progress.is_stopped(); }
-
-  TermFit<Real> fit(const Layout<Real>& layout, const TermFit<Real>* earlier) {
-    return fitter_.fit(layout, sample_.table(), Effort::rough, earlier);
+  bool is_read(Index j) const {
+    const auto& terms = choice_.fit.layout.terms;
+    return std::any_of(terms.begin(), terms.end(), [&](const auto& term) {
+      const std::vector<Index> inputs = Term(Access{}, term->asked).inputs();
+      return std::count(inputs.begin(), inputs.end(), j) > 0;
+    });
   }
 
-  /// Ranks are the safer scale for a skewed input, so its own must be clearly better to stay.
-  void try_ranks() {
-    for (Index k = 0; k < count_of(terms_) && !is_stopped(); ++k) {
-      Term& term = item(terms_, k);
-      if (term.kinds()[0] != TermKind::smooth || !candidates_.is_skewed(term.inputs()[0])) continue;
-      Layout<Real> layout = fit_.layout;
-      item(layout.terms, k) = layer_.lay(Access::state(term.on_ranks()));
-      TermFit<Real> ranked = fitter_.fit(layout, sample_.table(), Effort::rough, &fit_);
-      if (ranked.log_evidence() + threshold(1) < fit_.log_evidence()) continue;
-      fit_ = std::move(ranked);
-      term = term.on_ranks();
+  /// With `only_read`, a counter must have proved a time already.
+  template <class Propose>
+  void for_each_time(const Propose& propose, bool only_read) {
+    for (const Index j : roles_.numbers) propose({choice_, roles_, j});
+    for (const Index j : roles_.counters) {
+      if (!only_read || is_read(j)) propose({choice_, roles_, j});
     }
   }
 
-  /// The terms so far, those that add most first.
-  std::vector<Term> by_gain() const {
-    if (terms_.empty()) return {};
-    std::vector<Term> sorted;
-    for (const Index k : descending_order(fit_.term_gains())) sorted.push_back(item(terms_, k));
-    return sorted;
-  }
-
-  /// Tries the candidates in batches about as wide as the model, which wastes least work.
-  void add_useful(const std::vector<Term>& candidates) {
-    for (auto next = candidates.begin(); next != candidates.end() && !is_stopped();) {
-      Layout<Real> layout = fit_.layout;
-      const Index columns = layout.columns();
-      const Index most =
-          std::min(columns + std::max<Index>(columns, 200), most_columns<Real>(fitter_.options));
-      std::vector<Term> batch;
-      for (; next != candidates.end(); ++next) {
-        const Index width = candidates_.columns_at_most(*next);
-        if (columns + width > budget_) {
-          note_budget();
-          continue;
-        }
-        if (layout.columns() + width > most && !batch.empty()) break;
-        layout.terms.push_back(layer_.lay(Access::state(*next)));
-        batch.push_back(*next);
+  /// A column's second term may do the work of its first, which must then pay too.
+  void propose_plain_terms() {
+    const std::vector<Term> candidates = roles_.optional_terms();
+    const Index known = choice_.size();
+    // In a wide table they were picked by the targets, and the best of d gains ln d by chance.
+    const double screening =
+        roles_.is_wide ? std::log(static_cast<double>(survey_.inputs())) / 2 : 0;
+    choice_.consider_each(candidates, choosing::price(candidates.size()) + screening);
+    for (Index k = known; k < choice_.size(); ++k) {
+      for (Index old = 0; old < known; ++old) {
+        if (choice_.term(old).is(TermKind::smooth) &&
+            choice_.term(old).asked[0].inputs == choice_.term(k).asked[0].inputs)
+          item(choice_.prices, old) = choosing::price();
       }
-      if (!batch.empty())
-        add_from_batch(layout, batch, threshold(candidates.size()) + candidates_.screening_cost());
     }
   }
 
-  /// With the model's own weights integrated out, each candidate is a small problem of its own.
-  /// They are taken best first, each judged again beside those already taken.
-  void add_from_batch(const Layout<Real>& layout, const std::vector<Term>& batch, Real least_gain) {
-    const Index known = fit_.layout.size();
-    const Index first = fit_.layout.groups();
-    const GroupProblem<Real> problem = fitter_.problem_beside(fit_, layout, sample_.table());
-    Vector<Real> ratios = filled<Real>(problem.groups(), 0);
-    const auto judge = [&](Index k) {
-      const GroupProblem<Real> alone = problem.given_others(
-          layout.first_group(known + k) - first, layout.first_group(known + k + 1) - first, ratios);
-      const Vector<Real> none = filled<Real>(alone.groups(), 0);
-      NewtonSearch<Real> search(alone);
-      search.tolerance = Real{0.02};
-      const GroupPoint<Real> best = search.run(none);
-      return std::pair(best.log_evidence - GroupPoint<Real>(alone, none).log_evidence, best.ratios);
-    };
-    const Vector<Real> gains = tabulate(count_of(batch), [&](Index k) { return judge(k).first; });
-    Layout<Real> grown = fit_.layout;
-    for (const Index k : descending_order(gains)) {
-      if (!(gains(k) > least_gain)) break;
-      const auto [gain, best] = judge(k);
-      if (!(gain > least_gain)) continue;
-      if (grown.columns() + layout.term(known + k).columns() > budget_) {
-        note_budget();
-        continue;
-      }
-      std::copy_n(best.data(), best.size(), &ratios(layout.first_group(known + k) - first));
-      grown.terms.push_back(item(layout.terms, known + k));
-      terms_.push_back(item(batch, k));
-    }
-    fitter_.progress.stepped();
-    if (grown.size() == known) return;
-    fit_ = fit(grown, &fit_);
-  }
-
-  void note_budget() {
-    if (std::exchange(has_noted_budget_, true)) return;
-    notes_.push_back(
-        text_of("Some terms were not tried, to keep the model within ", budget_, " columns."));
-  }
-
-  /// Gives each curve the size that the evidence favours, while the model is small and fits are
-  /// quick.
+  /// Gives each curve the size that the evidence favours. The more terms, the less each may take.
   void settle_sizes() {
-    // The more terms there are, the less each may take.
-    const Index largest = std::max<Index>(40, 640 / squared(std::max<Index>(count_of(terms_), 1)));
-    const Table<Real> table = sample_.table();
-    fit_ = SizeSearch<Real>(fitter_, survey_, table, terms_, Effort::rough, largest)
-               .grown(std::move(fit_));
-    Layout<Real> layout = fit_.layout;
-    const Vector<Real> gammas = fit_.term_gammas();
+    const Index largest = std::max<Index>(40, 640 / squared(std::max<Index>(choice_.size(), 1)));
+    const Table<Real> table = choice_.sample.table();
+    choice_.fit = SizeSearch<Real>(choice_.fitter, survey_, table, {}, Effort::rough, largest)
+                      .grown(std::move(choice_.fit), choice_.sample);
+    if (choice_.size() == 0) return;
+    // Functions that the data leave to the prior would only slow every later fit.
+    Layout<Real> layout = choice_.fit.layout;
+    const Vector<Real> gammas = choice_.fit.term_gammas();
     for (Index k = 0; k < layout.size(); ++k) {
       std::vector<Margin> margins = layout.term(k).asked;
-      // Functions that the data leave to the prior would only slow every later fit.
-      if (margins[0].kind == TermKind::smooth && margins[0].size > 10 && gammas(k) < 5) {
-        margins[0].size = 10;
-        item(layout.terms, k) = layer_.lay(margins);
+      if (margins.size() > 1 || margins[0].kind != TermKind::smooth || margins[0].size <= 10 ||
+          gammas(k) >= 5)
+        continue;
+      margins[0].size = 10;
+      item(layout.terms, k) = choice_.layer.lay(margins);
+    }
+    if (layout.terms != choice_.fit.layout.terms) choice_.fit = choice_.refit(layout);
+  }
+
+  /// For each input, its strongest term as it would stand in a product. Those that add most come
+  /// first. A season counts as an input of its own.
+  std::vector<Term> strongest_margins() const {
+    std::vector<Term> margins;
+    std::vector<std::pair<Index, double>> seen;
+    const auto add = [&](Margin margin) {
+      const std::pair key(margin.inputs[0], margin.period);
+      if (std::count(seen.begin(), seen.end(), key) > 0) return;
+      seen.push_back(key);
+      margin.size = margin.kind == TermKind::periodic ? std::min<Index>(margin.size, 10) : 0;
+      margins.push_back(term_of(margin));
+    };
+    for (const Index k : choice_.strongest()) {
+      const Margin& margin = choice_.term(k).asked[0];
+      if (margin.inputs.size() > 1 || margin.kind == TermKind::holiday ||
+          (margin.kind == TermKind::linear && margin.ranks))
+        continue;
+      const bool is_trend =
+          margin.kind == TermKind::fade || (margin.kind == TermKind::linear && !margin.holds);
+      add(is_trend ? Margin{TermKind::walk, margin.inputs} : margin);
+    }
+    for (const Index j : roles_.numbers) add(Access::state(roles_.curve(j))[0]);
+    return margins;
+  }
+
+  void propose_products(const std::vector<Term>& margins) {
+    if (survey_.sample.rows() < choosing::rows_to_screen && roles_.is_wide) return;
+    const auto order = [](const Term& term) {
+      return std::pair(term.kinds()[0] == TermKind::factor, term.inputs()[0]);
+    };
+    std::vector<Term> products;
+    for (Index b = 1; b < std::min(count_of(margins), choosing::most_in_products); ++b) {
+      for (Index a = 0; a < b; ++a) {
+        const bool is_in_order = order(item(margins, a)) < order(item(margins, b));
+        products.push_back(item(margins, is_in_order ? a : b) * item(margins, is_in_order ? b : a));
       }
-      item(terms_, k) = {Access{}, margins};
     }
-    if (layout.terms != fit_.layout.terms) fit_ = fit(layout, &fit_);
-  }
-
-  void try_surface(const std::vector<Index>& inputs) {
-    if (inputs.size() < 2 || is_stopped()) return;
-    const Index room = most_columns<Real>(fitter_.options) - fit_.layout.columns();
-    if (room < default_surface_size(survey_.distinct_rows())) return note_budget();
-    const bool is_skewed = std::any_of(inputs.begin(), inputs.end(),
-                                       [&](Index j) { return candidates_.is_skewed(j); });
-    const Term term = is_skewed ? surface(inputs).on_ranks() : surface(inputs);
-    const Index index = fit_.layout.size();
-    TermFit<Real> with =
-        add_surface(fitter_, survey_, sample_.table(), fit_, Access::state(term), index);
-    // Each width was fitted too, and gains about half a nat by chance.
-    if (!(with.log_evidence() >
-          fit_.log_evidence() + threshold(1) + static_cast<Real>(inputs.size()) / 2))
-      return;
-    std::vector<Margin> margins = Access::state(term);
-    margins[0].widths = with.layout.term(index).asked[0].widths;
-    fit_ = std::move(with);
-    terms_.emplace_back(Access{}, std::move(margins));
-  }
-
-  void drop(std::vector<Index> places) {
-    if (places.empty()) return;
-    std::sort(places.rbegin(), places.rend());
-    Layout<Real> layout = fit_.layout;
-    for (const Index k : places) {
-      layout.terms.erase(layout.terms.begin() + k);
-      terms_.erase(terms_.begin() + k);
+    if (count_of(margins) > choosing::most_in_products) {
+      notes_.push_back(text_of("Products were tried among the ", choosing::most_in_products,
+                               " columns that add most."));
     }
-    fit_ = fit(layout, &fit_);
+    const Index known = choice_.size();
+    choice_.consider_each(products, choosing::price(products.size()));
+    if (choice_.size() == known) return;
+    choice_.set_wild_rows_aside();
+    settle_sizes();
   }
 
-  /// A numbered column that proved a factor keeps its smooth only if that adds something too.
-  void drop_replaced_smooths() {
-    if (terms_.empty()) return;
-    const Vector<Real> gains = fit_.term_gains();
-    std::vector<Index> places;
-    for (Index k = 0; k < gains.size(); ++k) {
-      const Term& term = item(terms_, k);
-      const bool has_factor = std::any_of(terms_.begin(), terms_.end(), [&](const Term& other) {
-        return other.kinds()[0] == TermKind::factor && other.inputs() == term.inputs();
-      });
-      if (term.kinds()[0] == TermKind::smooth && has_factor && gains(k) < threshold(1))
-        places.push_back(k);
-    }
-    drop(places);
-  }
-
-  /// Later terms may have taken over what earlier ones added.
-  void drop_useless() {
-    if (terms_.empty() || is_stopped()) return;
-    const Vector<Real> gains = fit_.term_gains();
-    for (Index k = gains.size() - 1; k >= 0; --k) {
-      const std::vector<TermKind> kinds = item(terms_, k).kinds();
-      const bool is_optional = kinds.size() > 1 || kinds[0] == TermKind::periodic;
-      if (is_optional && gains(k) < threshold(1)) terms_.erase(terms_.begin() + k);
+  /// Where each level has a line of its own, its offset may go with its slope.
+  void propose_correlations() {
+    for (Index k = choice_.size() - 1; k >= 0; k = std::min(k, choice_.size()) - 1) {
+      const LaidTerm<Real>& term = choice_.term(k);
+      if (term.asked.size() != 2 || term.factors.size() != 1 || term.is_correlated() ||
+          term.asked[0].ranks)
+        continue;
+      const Vector<Real>& ratios = choice_.fit.point.ratios;
+      const Index group = choice_.fit.layout.first_group(k);
+      const bool is_line = term.asked[0].kind == TermKind::linear ||
+                           (term.asked[0].kind == TermKind::smooth && ratios(group) > 0);
+      // A correlation among fewer levels than this cannot pay.
+      if (!is_line || term.cell_count() < 10 || term.cell_count() * 10 > survey_.rows * 4) continue;
+      Proposal joined{{factor(term.factors[0], term.asked[0].inputs)}, {k}};
+      for (Index other = 0; other < choice_.size(); ++other) {
+        if (choice_.term(other).margins.empty() && choice_.term(other).factors == term.factors)
+          joined.removed.push_back(other);
+      }
+      if (joined.removed.size() == 2) choice_.consider(joined);
     }
   }
 
-  TermFitter<Real>& fitter_;
+  std::vector<Term> finish(const SurfaceProposals<Real>& surfaces) const {
+    std::vector<std::vector<Margin>> asked;
+    for (const auto& term : choice_.fit.layout.terms) {
+      for (Margin& margin : asked.emplace_back(term->asked)) {
+        if (term->margins.size() > 1 && margin.size == margin.rules().size_in_product)
+          margin.size = 0;
+      }
+    }
+    surfaces.enlarge(asked);
+    std::vector<Term> terms;
+    for (const std::vector<Margin>& margins : asked) terms.emplace_back(Access{}, margins);
+    for (const Index j : roles_.counters) {
+      if (!is_read(j) && !choice_.is_stopped())
+        roles_.leave_out(j, "it numbers the rows, and adds nothing");
+    }
+    if (!choice_.sample.is_whole) {
+      notes_.push_back(text_of("The terms were chosen on ", choice_.sample.rows(),
+                               " distinct rows, and then fitted to all ", survey_.rows, "."));
+    }
+    if (choice_.has_met_budget)
+      notes_.emplace_back("Some terms were not tried, to keep the model small.");
+    return terms;
+  }
+
   const Survey<Real>& survey_;
-  TermLayer<Real> layer_;
   std::vector<std::string>& notes_;
-  Sample<Real> sample_;
-  Index budget_;
-  Candidates<Real> candidates_;
-  std::vector<Term> terms_;
-  TermFit<Real> fit_;  ///< of `terms_`
-  bool has_noted_budget_ = false;
+  Roles<Real> roles_;
+  Choice<Real> choice_;
 };
 
 template <class Real>
 std::vector<Term> choose_terms(const Table<Real>& table, TermFitter<Real>& fitter,
                                Real data_epsilon, std::vector<std::string>& notes) {
-  const AdditiveOptions& options = fitter.options;
-  SurveyPlan plan{count_of(options.inputs),
-                  {},
-                  {},
-                  most_columns<Real>(options),
-                  rows_to_sample<Real>(options, false),
-                  options.threads};
-  for (Index j = 0; j < plan.inputs; ++j) {
-    plan.used.push_back(j);
-    if (item(options.inputs, j).kind == InputKind::category) plan.factor_sets.push_back({j});
-  }
-  const Survey<Real> survey(table, plan, data_epsilon);
+  const Survey<Real> survey(table, plan_for_choice<Real>(fitter.options), data_epsilon);
+  fitter.progress.begin("choosing terms");
   return TermChooser<Real>(fitter, survey, notes).run();
 }
 

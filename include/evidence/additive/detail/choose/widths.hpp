@@ -1,11 +1,11 @@
 #pragma once
 
-// A surface's width along each of its inputs, by the evidence.
+// A surface's width along each of its inputs, by the evidence of an exact Gaussian process on some
+// rows of what the other terms leave.
 
-#include <evidence/additive/detail/fit/term_fitter.hpp>
-#include <evidence/additive/detail/survey/ties.hpp>
+#include <evidence/additive/detail/choose/rules.hpp>
 #include <evidence/additive/detail/terms/term_layer.hpp>
-#include <evidence/posterior/detail/predict.hpp>
+#include <evidence/groups/detail/newton_problem.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -15,191 +15,228 @@
 
 namespace evidence::detail {
 
-inline bool has_open_widths(const Margin& margin) {
-  return margin.kind == TermKind::surface && margin.widths.empty();
-}
-
-/// d ln p(t) / d ln width_k for a fit of one plain surface, with its centres held. In terms of
-/// the bumps K = k(x, centres), their weights a = U^-1 w, and the kernel C = U'U among the centres,
-///   d ln p = sum_i beta_i E[(t_i - f_i) a]' dK_i - tr(U^-1 (alpha E[w w'] - I) U^-T dC) / 2.
-template <class Real>
-Vector<Real> width_gradient(const TermFit<Real>& fit, const Sample<Real>& sample, Matrix<Real> phi,
-                            const AdditiveOptions& options) {
-  const auto& margin = static_cast<const SurfaceColumns<Real>&>(*fit.layout.term(0).margins[0]);
-  const Index size = margin.columns();
-  const Gaussian<Real> posterior = fit.posterior().gaussian;
-  const Matrix<Real> inverse = transposed_inverse(margin.root, size, options.threads);
-  const View<Real> whitening = view_of(inverse).transposed();
-  const Matrix<Real> mean = product_of(whitening, view_of(posterior.mean), 1);
-  const Matrix<Real> root = product_of(whitening, view_of(posterior.root), options.threads);
-  const Matrix<Real> covariance =
-      product_of(view_of(posterior.root), view_of(root).transposed(), options.threads);
-
-  Vector<Real> residuals =
-      tabulate(sample.rows(), [&](Index i) { return sample.t(i) - posterior.mean_from(0); });
-  for (Index j = 0; j < size; ++j) {
-    shift_and_scale<Real>(&phi(0, j), &phi(0, j), phi.rows(), posterior.centre(j), 1);
-    subtract_multiple<Real>(residuals.data(), &phi(0, j), phi.rows(), posterior.mean(j));
-  }
-  Vector<Real> gradient = filled<Real>(count_of(margin.axes), 0);
-  const auto add = [&](const Matrix<Real>& u, const auto& coefficient) {
-    const Matrix<Real> kernel = margin.kernel(view_of(u), margin.centres, true);
-    for (Index j = 0; j < size; ++j) {
-      const Vector<Real> weights =
-          tabulate(u.rows(), [&](Index i) { return coefficient(i, j) * kernel(i, j); });
-      for (Index k = 0; k < u.cols(); ++k) {
-        Vector<Real> squares = filled<Real>(u.rows(), 0);
-        margin.add_squares(view_of(u), k, margin.centres(j, k), squares.data());
-        gradient(k) += dot(weights.data(), squares.data(), u.rows());
-      }
-    }
-  };
-  const Matrix<Real> spread = product_of(view_of(phi), view_of(covariance), options.threads);
-  const Vector<Real> betas = tabulate(
-      sample.rows(), [&](Index i) { return sample.batch().weight(i) / posterior.noise_variance; });
-  add(margin.positions(view_of(sample.x)),
-      [&](Index i, Index j) { return betas(i) * (residuals(i) * mean(j) - spread(i, j)); });
-
-  const Real alpha = 1 / (fit.point.ratios(0) * posterior.noise_variance);
-  const Matrix<Real> own = product_of(view_of(root), view_of(root).transposed(), options.threads);
-  const Matrix<Real> prior = square_of_lower(inverse, options.threads);
-  add(margin.centres, [&](Index i, Index j) {
-    return (prior(std::min(i, j), std::max(i, j)) - alpha * (own(i, j) + mean(i) * mean(j))) / 2;
-  });
-  return gradient;
-}
-
-/// Finds the widths of a term's surface: first one for all its inputs, then one for each. That
-/// takes a dozen fits, so they are of a small surface, to some rows of what the other terms leave.
+/// The targets have the covariance (v K + W^-1) / beta, for the kernel K and the rows' weights W.
+/// The parameters are the logarithms of the widths, and then that of v.
 template <class Real>
 class WidthSearch {
  public:
-  WidthSearch(TermFitter<Real>& fitter, const Survey<Real>& survey, std::vector<Margin> margins,
-              const TermFit<Real>& others)
-      : fitter_(fitter),
-        layer_(survey, fitter.options),
-        sample_(
-            fitter.working_sample(others, without_copies(survey.sample.head(rows_for(survey))))),
-        margins_(std::move(margins)) {
-    const Vector<Real> means = others.means(view_of(sample_.x));
-    subtract_multiple<Real>(sample_.t.data(), means.data(), means.size(), 1);
-    const Index size = surface().size > 0     ? surface().size
-                       : margins_.size() == 1 ? default_surface_size(survey.distinct_rows())
-                                              : 20;
-    surface().size = std::min(size, std::max<Index>(120, size / 3));
+  struct Found {
+    Margin surface;
+    Vector<Real> logs;
+    Real gain = 0;   ///< in log evidence over no surface, less the prior's penalty on the widths
+    Real gamma = 0;  ///< the surface's effective parameters
+    Real price = 0;  ///< what fitting the widths gains by chance: Occam's factor for them
+    Vector<Real> gradient = {};
+    Matrix<Real> curvature = {};
+  };
+
+  /// `rows` has the residuals as its targets. Rows at different levels of `factors` are unrelated.
+  WidthSearch(const Survey<Real>& survey, const AdditiveOptions& options, const Sample<Real>& rows,
+              std::optional<Real> noise_variance, std::vector<Index> factors = {})
+      : survey_(survey), options_(options), factors_(std::move(factors)) {
+    // Under a family some rows say far more than others. Within a factor of 4 they stay scrambled.
+    const Batch<Real> batch = rows.batch();
+    const Real heaviest = max_over(rows.rows(), [&](Index i) { return batch.weight(i); });
+    std::vector<Index> order = descending_order(tabulate(rows.rows(), [&](Index i) {
+      const Real weight = noise_variance ? batch.weight(i) / heaviest : batch.weight(i) > 0 ? 1 : 0;
+      return std::ceil(std::log2(weight) / 2) -
+             static_cast<Real>(i) / static_cast<Real>(rows.rows());
+    }));
+    while (!order.empty() && !(batch.weight(order.back()) > 0)) order.pop_back();
+    const Index size = std::min(count_of(order), choosing::rows_for_widths(survey.distinct_rows()));
+    x_ = tabulate(size, rows.x.cols(), [&](Index i, Index j) { return rows.x(item(order, i), j); });
+    roots_ =
+        tabulate(size, [&](Index i) { return std::sqrt(batch.weight(item(order, i)) / heaviest); });
+    t_ = tabulate(size, [&](Index i) { return rows.t(item(order, i)) * roots_(i); });
+    const Real unit = unit_scale(max_over(size, [&](Index i) { return std::abs(t_(i)); }));
+    shift_and_scale<Real>(t_.data(), t_.data(), size, 0, unit);
+    if (noise_variance) beta_ = heaviest / *noise_variance / unit / unit;
+    share_ = sum_over(size, [&](Index i) { return batch.weight(item(order, i)); }) /
+             sum_over(rows.rows(), [&](Index i) { return batch.weight(i); });
+    share_ *= static_cast<Real>(rows.rows()) / static_cast<Real>(survey.distinct_rows());
   }
 
-  std::vector<double> run() && {
-    const std::size_t inputs = surface().inputs.size();
-    const double typical_distance = std::sqrt(static_cast<double>(inputs));
-    attempt({typical_distance});
-    for (const double factor : {0.5, 2.0}) {
-      // A surface that vanishes at one width may yet help at a narrower one.
-      for (int steps = 1; steps <= 6; ++steps) {
-        if (!attempt({typical_distance * std::pow(factor, steps)}) && (is_active() || steps > 1))
-          break;
-      }
-      if (widths_[0] != rounded(typical_distance)) break;
+  /// As many of the table's rows as hold the weight of those that are used.
+  Index rows() const { return std::lround(share_ * static_cast<Real>(survey_.distinct_rows())); }
+
+  /// For this surface, or else for whichever smoothness suits its inputs best. Most steps are taken
+  /// on half of the rows, at an eighth of the cost.
+  Found run(const Margin& surface, bool picks_smoothness) const {
+    const Index inputs = count_of(surface.inputs);
+    const Index few = t_.size() > 400 ? t_.size() / 2 : t_.size();
+    // A surface that vanishes at one width may yet help at a narrower one.
+    std::optional<Found> best;
+    for (const Real factor : {Real{1}, Real{0.3}, Real{0.1}}) {
+      const Found start = at(
+          surface,
+          tabulate(
+              inputs + 1,
+              [&](Index k) { return k < inputs ? typical_log(surface) + std::log(factor) : -1; }),
+          few, false);
+      if (!best || start.gain > best->gain) best = start;
     }
-    if (margins_.size() == 1 && is_active() && best_->layout.term(0).gaps.empty())
-      climb(std::vector<double>(inputs, widths_[0]));
-    return widths_;
+    best = climb(surface, best->logs, few, 12);
+    Vector<Real> logs = best->logs;
+    for (const double smoothness : {0.5, 0.0}) {
+      if (!picks_smoothness || best->gain < 1) break;
+      Margin other = surface;
+      other.smoothness = smoothness;
+      // The rougher a kernel, the wider it must be to bend as little.
+      const Real shift = smoothness > 0 ? Real{0.7} : Real{-0.4};
+      const Found found = climb(
+          other, tabulate(inputs + 1, [&](Index k) { return logs(k) + (k < inputs ? shift : 0); }),
+          few, 4);
+      // On more rows more detail shows, so Gaussian bumps must be clearly better.
+      if (found.gain > best->gain + (smoothness > 0 ? 0 : static_cast<Real>(choosing::price())))
+        best = found;
+    }
+    return few < t_.size() ? climb(best->surface, best->logs, t_.size(), 4) : *best;
   }
 
-  static Index rows_for(const Survey<Real>& survey) {
-    return std::clamp<Index>(survey.distinct_rows() / 8, 2000, 5000);
-  }
+  /// On the first n rows. With C = I + v W^1/2 K W^1/2 and a = C^-1 t, the gradient is
+  /// (beta a'dC a - tr(C^-1 dC)) / 2, and the curvature is the average information,
+  /// beta a'dC C^-1 dC a / 2, which unlike Fisher's needs no product of two matrices.
+  Found at(Margin surface, const Vector<Real>& logs, Index n, bool with_slopes) const {
+    const Index inputs = count_of(surface.inputs);
+    surface.widths.clear();
+    for (Index k = 0; k < inputs; ++k)
+      surface.widths.push_back(std::exp(static_cast<double>(logs(k))));
+    SurfaceColumns<Real> bumps(surface);
+    bumps.lay_axes(survey_, options_.inputs);
+    const Matrix<Real> u = bumps.positions(view_of(x_).middle_rows(0, n));
+    const auto weighed = [&](bool of_slope) {
+      Matrix<Real> kernel = bumps.kernel(view_of(u), u, of_slope);
+      const Real ratio = std::exp(logs(inputs));
+      for (Index j = 0; j < n; ++j) {
+        for (Index i = 0; i <= j; ++i) kernel(i, j) *= ratio * roots_(i) * roots_(j);
+        for (const Index input : factors_) {
+          for (Index i = 0; i < j; ++i) kernel(i, j) *= is_same(x_(i, input), x_(j, input)) ? 1 : 0;
+        }
+      }
+      return kernel;
+    };
+    Matrix<Real> factor = weighed(false);
+    for (Index i = 0; i < n; ++i) factor(i, i) += 1;
+    partial_cholesky(factor, filled<Real>(n, 0));
+    Vector<Real> white(n);
+    for (Index i = 0; i < n; ++i)
+      white(i) = (t_(i) - dot<Real>(&factor(0, i), white.data(), i)) / factor(i, i);
+    const Real square = dot(t_.data(), t_.data(), n);
+    const MisfitCost<Real> cost{static_cast<Real>(n), beta_,
+                                epsilon<Real> * square + tiny_square<Real>};
+    const Real misfit = dot(white.data(), white.data(), n);
+    Found found{surface, logs, (cost(square) - cost(misfit)) / 2 - sum_over(n, [&](Index i) {
+                                 return std::log(factor(i, i));
+                               })};
 
-  /// To three digits, so that a formula can state it in full.
-  static double rounded(double width) {
-    const double unit = std::pow(10.0, 2 - std::floor(std::log10(width)));
-    return std::round(width * unit) / unit;
+    const Matrix<Real> prior = prior_precision(inputs);
+    const auto offset = [&](Index k) {
+      return k < inputs ? logs(k) - typical_log(surface) : logs(k);
+    };
+    const Vector<Real> pull = tabulate(inputs + 1, [&](Index j) {
+      return sum_over(inputs + 1, [&](Index k) { return prior(j, k) * offset(k); });
+    });
+    found.price = sum_over(inputs + 1, [&](Index k) { return pull(k) * offset(k); }) / 2;
+    found.gain = std::isfinite(found.gain) ? found.gain - found.price : -infinity<Real>;
+    if (!with_slopes || std::isinf(found.gain)) return found;
+
+    const Matrix<Real> lower = transposed_inverse(factor, n, options_.threads);
+    const Matrix<Real> inverse = square_of_lower(lower, options_.threads);
+    const Vector<Real> a =
+        tabulate(n, [&](Index i) { return dot(&lower(i, i), &white(i), n - i); });
+    found.gamma = static_cast<Real>(n) - sum_over(n, [&](Index i) { return inverse(i, i); });
+    Matrix<Real> moved = zeros<Real>(n, inputs + 1);  // dC a for each parameter
+    Vector<Real> traces = filled<Real>(inputs + 1, 0);
+    const Matrix<Real> slopes = weighed(true);
+    Vector<Real> change(n);
+    for (Index j = 0; j < n; ++j) {
+      for (Index k = 0; k < inputs; ++k) {
+        std::fill_n(change.data(), j, Real{0});
+        bumps.add_squares(view_of(u).middle_rows(0, j), k, u(j, k), change.data());
+        change.head(j).array() *= slopes.col(j).head(j).array();
+        traces(k) += 2 * dot(change.data(), &inverse(0, j), j);
+        moved(j, k) += dot<Real>(change.data(), a.data(), j);
+        subtract_multiple<Real>(&moved(0, k), change.data(), j, -a(j));
+      }
+      moved(j, inputs) = t_(j) - a(j);
+    }
+    traces(inputs) = found.gamma;
+    const Real beta = cost.beta(misfit);
+    const Vector<Real> along =
+        tabulate(inputs + 1, [&](Index k) { return dot<Real>(&moved(0, k), a.data(), n); });
+    found.gradient =
+        tabulate(inputs + 1, [&](Index k) { return (beta * along(k) - traces(k)) / 2 - pull(k); });
+    const Matrix<Real> whitened = product_of(view_of(lower), view_of(moved), options_.threads);
+    found.curvature = tabulate(inputs + 1, inputs + 1, [&](Index j, Index k) {
+      return (beta * dot(&whitened(0, j), &whitened(0, k), n) +
+              cost.curvature(misfit) * along(j) * along(k)) /
+                 2 +
+             prior(j, k);
+    });
+    return found;
   }
 
  private:
-  Margin& surface() {
-    return *std::find_if(margins_.begin(), margins_.end(),
-                         [](const Margin& margin) { return margin.kind == TermKind::surface; });
-  }
-  bool is_active() const { return best_->point.active.size() > 0; }
-
-  /// Fits at these widths, and returns whether they are the best so far.
-  bool attempt(std::vector<double> widths) {
-    if (best_ && fitter_.progress.is_stopped()) return false;
-    for (double& width : widths) width = rounded(width);
-    surface().widths = widths;
-    const Layout<Real> layout{sample_.x.cols(), {layer_.lay(margins_)}};
-    phi_ = layout.evaluate(view_of(sample_.x), fitter_.options.threads);
-    const bool is_warm = latest_ && latest_->point.active.size() > 0;
-    latest_ = fitter_.fit_gaussian(layout, sample_.table(), is_warm ? Effort::step : Effort::rough,
-                                   latest_ ? &*latest_ : nullptr);
-    if (best_ && !(latest_->log_evidence() > best_->log_evidence())) return false;
-    best_ = latest_;
-    widths_ = std::move(widths);
-    return true;
+  /// Two rows lie about this far apart along all the standardized inputs together.
+  static Real typical_log(const Margin& surface) {
+    return std::log(static_cast<Real>(surface.inputs.size())) / 2;
   }
 
-  /// Each width steps along its gradient's sign, further while that holds and less far once it
-  /// turns (Rprop). That bears the small jumps in the evidence as the centres change.
-  void climb(std::vector<double> widths) {
-    constexpr int most_steps = 8;
-    // At this many deviations an input has no say in the surface.
-    constexpr double widest = 100;
-    if (latest_->log_evidence() != best_->log_evidence()) attempt(widths);
+  /// The widths' logarithms lie near their mean. That mean, and ln v, are all but free.
+  static Matrix<Real> prior_precision(Index inputs) {
+    const Real own = 1 / squared(static_cast<Real>(choosing::spread_of_widths));
+    const Real common = 1 / squared(Real{3});
+    const auto count = static_cast<Real>(inputs);
+    return tabulate(inputs + 1, inputs + 1, [&](Index j, Index k) -> Real {
+      if (j == inputs || k == inputs) return j == k ? common / 4 : 0;
+      return (j == k ? own : 0) + (common / count - own) / count;
+    });
+  }
 
-    std::vector<double> steps(widths.size(), 0);
-    for (int round = 0, idle = 0; round < most_steps && idle < 2 && !fitter_.progress.is_stopped();
-         ++round) {
-      if (latest_->point.active.size() == 0) return;
-      const Vector<Real> gradient = width_gradient(*latest_, sample_, phi_, fitter_.options);
-      for (std::size_t k = 0; k < widths.size(); ++k) {
-        const auto slope = static_cast<double>(gradient.data()[k]);
-        const double length =
-            steps[k] == 0 ? 0.35 : std::abs(steps[k]) * (slope * steps[k] > 0 ? 1.3 : 0.5);
-        steps[k] = std::copysign(length, slope);
-        widths[k] = std::min(widths[k] * std::exp(steps[k]), widest);
-      }
-      const Real before = best_->log_evidence();
-      attempt(widths);
-      idle = best_->log_evidence() > before + 1 ? 0 : idle + 1;
+  /// Newton's steps, each cut to a factor of e^1.5, and shortened until it gains.
+  Found climb(const Margin& surface, const Vector<Real>& start, Index n, int steps) const {
+    Found best = at(surface, start, n, true);
+    const Index size = start.size();
+    Elimination<Real> all;
+    for (Index k = 0; k < size; ++k) all.add_flat(k);
+    const auto factorised = [&](const Matrix<Real>& curvature) {
+      return all.factorise({Form::gram, tabulate(size + 1, size + 1, [&](Index j, Index k) -> Real {
+                              return j == size ? 0 : k == size ? best.gradient(j) : curvature(j, k);
+                            })});
+    };
+    for (Real length = 1; steps > 0 && best.gradient.size() > 0; --steps) {
+      const Vector<Real> step = all.mean(factorised(best.curvature));
+      if (length * dot(step.data(), best.gradient.data(), size) < Real{0.5}) break;
+      const Real cut =
+          length /
+          std::max<Real>(max_over(size, [&](Index k) { return std::abs(step(k)); }) / Real{1.5}, 1);
+      Found next = at(surface,
+                      tabulate(size,
+                               [&](Index k) {
+                                 return std::clamp<Real>(best.logs(k) + cut * step(k), -12,
+                                                         k + 1 < size ? 12 : 20);
+                               }),
+                      n, true);
+      length = next.gain > best.gain ? std::min<Real>(2 * length, 1) : length / 3;
+      if (next.gain > best.gain) best = std::move(next);
     }
+    if (best.gradient.size() > 0) {
+      best.price += (all.log_determinant(factorised(best.curvature)) -
+                     all.log_determinant(factorised(prior_precision(size - 1)))) /
+                    2;
+    }
+    for (double& width : best.surface.widths) width = rounded(width);
+    return best;
   }
 
-  TermFitter<Real>& fitter_;
-  TermLayer<Real> layer_;
-  Sample<Real> sample_;
-
-  std::vector<Margin> margins_;
-
-  Matrix<Real> phi_;  ///< the columns of `latest_` at the sample
-  std::optional<TermFit<Real>> latest_;
-  std::optional<TermFit<Real>> best_;
-  std::vector<double> widths_;  ///< of `best_`
+  const Survey<Real>& survey_;
+  const AdditiveOptions& options_;
+  std::vector<Index> factors_;
+  Matrix<Real> x_;
+  Vector<Real> roots_;  ///< of the rows' weights
+  Vector<Real> t_;      ///< times those
+  std::optional<Real> beta_;
+  Real share_ = 1;
 };
-
-/// Adds a term with a surface of open widths to a fit, at place `index`. The widths were found for
-/// fewer bumps and rows than the surface may have, so narrower ones are then tried.
-template <class Real>
-TermFit<Real> add_surface(TermFitter<Real>& fitter, const Survey<Real>& survey,
-                          const Table<Real>& table, const TermFit<Real>& others,
-                          std::vector<Margin> margins, Index index) {
-  fitter.progress.begin("choosing a surface's widths");
-  const TermLayer<Real> layer(survey, fitter.options);
-  std::vector<double> found = WidthSearch<Real>(fitter, survey, margins, others).run();
-  std::vector<double>& widths =
-      std::find_if(margins.begin(), margins.end(), has_open_widths)->widths = std::move(found);
-  Layout<Real> layout = others.layout;
-  layout.terms.insert(layout.terms.begin() + index, layer.lay(margins));
-  TermFit<Real> fit = fitter.fit(layout, table, Effort::rough, &others);
-  while (survey.sample.rows() > WidthSearch<Real>::rows_for(survey) &&
-         fit.log_evidence() > others.log_evidence() && !fitter.progress.is_stopped()) {
-    for (double& width : widths) width = WidthSearch<Real>::rounded(0.6 * width);
-    item(layout.terms, index) = layer.lay(margins);
-    TermFit<Real> narrower = fitter.fit(layout, table, Effort::step, &fit);
-    if (!(narrower.log_evidence() > fit.log_evidence() + 1)) break;
-    fit = std::move(narrower);
-  }
-  return fit;
-}
 
 }  // namespace evidence::detail

@@ -21,6 +21,12 @@ inline void check_settings(const Margin& margin) {
     if (margin.period == 0) fail("give its period, as in period=12, or period=year for dates");
     require_positive("period", margin.period);
   }
+  if (margin.rules().takes("on") && margin.days.empty())
+    fail("give its days, as in on=[12-24, 01-01]");
+  for (const int day : margin.days) {
+    if (day < 101 || day > 1231 || day % 100 == 0 || day % 100 > 31)
+      fail("no year has the day ", day);
+  }
   if (margin.range != 0) require_positive("range", margin.range);
   if (margin.smoothness != 0 && margin.smoothness != 0.5 && margin.smoothness != 1.5)
     fail("smoothness must be 0.5 or 1.5, but is ", margin.smoothness);
@@ -49,6 +55,7 @@ inline void check_margin(const Margin& margin, const std::vector<Input>& inputs)
     if (!seen.insert(j).second) fail("it names ", name, " twice");
     if (input.kind == InputKind::category && !rules.takes_categories)
       fail(name, " holds text or categories, not numbers. Use factor(", name, ")");
+    if (!margin.days.empty() && input.kind != InputKind::date) fail(name, " holds no dates");
     if (margin.is_calendar_period && input.kind != InputKind::date)
       fail(name, " holds no dates, so give the period as a number in its own units");
   }

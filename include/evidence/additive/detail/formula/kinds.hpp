@@ -13,7 +13,19 @@
 namespace evidence {
 
 /// `slopes` is the second part of `factor(input, slopes)`.
-enum class TermKind { fixed, linear, factor, smooth, periodic, walk, surface, fade, basis, slopes };
+enum class TermKind {
+  fixed,
+  linear,
+  factor,
+  smooth,
+  periodic,
+  walk,
+  surface,
+  fade,
+  holiday,
+  basis,
+  slopes
+};
 
 namespace detail {
 
@@ -33,15 +45,16 @@ struct KindRules {
 };
 
 /// In the order of `TermKind`. A formula can name those before `basis`.
-inline constexpr std::array<KindRules, 10> kind_rules{
+inline constexpr std::array<KindRules, 11> kind_rules{
     {{"fixed", true, true, {"baseline"}},
-     {"linear", true, false, {"hold"}},
+     {"linear", true, false, {"ranks", "hold"}},
      {"factor", false, true, {"slopes"}},
      {"smooth", false, false, {"size", "ranks", "hold"}, 20, 6, 4},
      {"periodic", false, false, {"period", "size"}, 20, 6},
      {"walk", false, false, {"size", "ranks"}, 1000, 20},
      {"surface", true, true, {"size", "width", "smoothness", "ranks", "hold"}, 0, 20},
      {"fade", false, false, {"range", "size"}, 1000, 20},
+     {"holiday", false, false, {"on"}},
      {"basis", true, false},
      {"slopes", true, false}}};
 

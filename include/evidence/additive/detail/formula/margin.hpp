@@ -33,6 +33,7 @@ struct Margin {
   double smoothness = 0;  ///< of a surface's Matern kernel, or 0 for the Gaussian one
   double range = 0;       ///< of a fade
   std::vector<std::string> baselines = {};
+  std::vector<int> days = {};  ///< of a holiday, each as 100 month + day
 
   const KindRules& rules() const { return rules_of(kind); }
   bool is_factor() const { return kind == TermKind::factor; }

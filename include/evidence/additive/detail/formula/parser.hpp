@@ -153,6 +153,8 @@ class FormulaParser {
       margin.widths = list([&] { return number(); });
     } else if (name == "baseline") {
       margin.baselines = list([&] { return is_at_quote() ? backquoted() : word(); });
+    } else if (name == "on") {
+      margin.days = list([&] { return calendar_day(); });
     } else if (name == "slopes") {
       slopes_ =
           list([&] { return is_at_quote() ? column(backquoted(), true) : column(word(), false); });
@@ -171,6 +173,14 @@ class FormulaParser {
     while (is_list && takes(',')) items.push_back(read());
     if (is_list && !takes(']')) expected("\",\" or \"]\"");
     return items;
+  }
+
+  int calendar_day() {
+    std::string day = word();
+    if (day.size() != 5 || day[2] != '-' ||
+        day.erase(2, 1).find_first_not_of("0123456789") != std::string::npos)
+      refuse("give each day as its month and its day, as in on=[12-24, 01-01]");
+    return std::stoi(day);
   }
 
   bool is_at_quote() {
@@ -248,21 +258,5 @@ class FormulaParser {
   std::size_t at_ = 0;
   std::size_t term_start_ = 0;
 };
-
-/// The same terms for a table whose input j is this one's input old_inputs[j].
-inline std::vector<Term> renumbered(const std::vector<Term>& terms,
-                                    const std::vector<Index>& old_inputs) {
-  std::vector<Term> result;
-  for (const Term& term : terms) {
-    std::vector<Margin> margins = Access::state(term);
-    for (Margin& margin : margins) {
-      for (Index& input : margin.inputs) {
-        input = std::find(old_inputs.begin(), old_inputs.end(), input) - old_inputs.begin();
-      }
-    }
-    result.emplace_back(Access{}, std::move(margins));
-  }
-  return result;
-}
 
 }  // namespace evidence::detail

@@ -57,10 +57,10 @@ inline std::optional<double> number_in(const std::string& digits) {
 }
 
 /// Rounded so that a formula can state it in full.
-inline double three_digits(long double value) {
+inline double rounded(long double value, int digits = 3) {
   std::ostringstream text;
   text.imbue(std::locale::classic());
-  text.precision(3);
+  text.precision(digits);
   text << value;
   return number_in(text.str()).value_or(1);
 }
@@ -69,6 +69,11 @@ inline double three_digits(long double value) {
 inline std::string level_name(const Input& input, double level) {
   const bool is_named = level >= 0 && level < static_cast<double>(input.levels.size());
   return is_named ? input.levels[static_cast<std::size_t>(level)] : number_text(level);
+}
+
+/// Such as 12-25.
+inline std::string day_text(int day) {
+  return std::to_string(10'000 + day).substr(1).insert(2, "-");
 }
 
 inline std::string period_text(const Margin& margin) {
@@ -115,6 +120,7 @@ inline std::string term_text(const std::vector<Margin>& margins, const std::vect
     text +=
         (text.empty() ? "" : ":") + (margin.own ? margin.name : margin.rules().name) + '(' + names;
     if (margin.rules().takes("period")) text += ", period=" + period_text(margin);
+    if (!margin.days.empty()) text += ", on=[" + list_text(margin.days, day_text) + ']';
     text += (with_settings ? settings_text(margin) : "") + ')';
   }
   return text;

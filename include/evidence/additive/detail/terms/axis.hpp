@@ -99,12 +99,19 @@ Axis<Real> standard_axis(const Survey<Real>& survey, Index input, bool ranks, bo
   std::set<Index> places;
   for (Index k = 0; k <= even_steps; ++k) places.insert((k * last + even_steps / 2) / even_steps);
   for (Index k = last / even_steps / 4; k > 0; k /= 4) places.insert({k, last - k});
+  // Where a third of the rows share the lowest value, such as 0, having any at all is a long step.
+  const std::vector<Index>& of_rows = survey.ranks(input);
+  const bool has_lump =
+      last > 8 && 3 * std::count(of_rows.begin(), of_rows.end(), 0) > count_of(of_rows);
+  const Index gap = has_lump ? last / 2 : 0;
+  if (has_lump) places.insert(1);
   const std::vector<Index> corners(places.begin(), places.end());
   axis.values =
       tabulate(count_of(corners), [&](Index k) { return item(distinct, item(corners, k)); });
   axis.ranks = tabulate(count_of(corners), [&](Index k) {
+    const Index rank = item(corners, k) + (k > 0 ? gap : 0);
     return std::sqrt(Real{12}) *
-           (static_cast<Real>(item(corners, k)) / static_cast<Real>(last) - Real{0.5}) / width;
+           (static_cast<Real>(rank) / static_cast<Real>(last + gap) - Real{0.5}) / width;
   });
   return axis;
 }

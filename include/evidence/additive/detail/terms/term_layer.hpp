@@ -5,6 +5,7 @@
 #include <evidence/additive/detail/formula/parser.hpp>
 #include <evidence/additive/detail/terms/kinds/fade.hpp>
 #include <evidence/additive/detail/terms/kinds/fixed.hpp>
+#include <evidence/additive/detail/terms/kinds/holiday.hpp>
 #include <evidence/additive/detail/terms/kinds/linear.hpp>
 #include <evidence/additive/detail/terms/kinds/own_basis.hpp>
 #include <evidence/additive/detail/terms/kinds/periodic.hpp>
@@ -158,6 +159,8 @@ class TermLayer {
         return make<FixedColumns<Real>>(margin, options_.inputs);
       case TermKind::periodic:
         return make<Harmonics<Real>>(margin);
+      case TermKind::holiday:
+        return make<Holidays<Real>>(margin);
       case TermKind::surface:
         return make<SurfaceColumns<Real>>(margin, options_.inputs);
       case TermKind::basis:

@@ -119,12 +119,14 @@ class TermReader {
     Margin margin{
         field["kind"].one_of({TermKind::fixed, TermKind::linear, TermKind::factor, TermKind::smooth,
                               TermKind::periodic, TermKind::walk, TermKind::surface, TermKind::fade,
-                              TermKind::basis, TermKind::slopes}),
+                              TermKind::holiday, TermKind::basis, TermKind::slopes}),
         field["inputs"].indices(), field["size"].whole<Index>(0)};
     margin.ranks = field["ranks"].flag();
     margin.holds = field.has("hold") && field["hold"].flag();
     if (field.has("smoothness")) margin.smoothness = field["smoothness"].number<double>();
     if (field.has("range")) margin.range = field["range"].number<double>();
+    for (Index k = 0; field.has("days") && k < field["days"].size(); ++k)
+      margin.days.push_back(field["days"].at(k).whole<int>(0));
     if (field.has("baselines")) margin.baselines = field["baselines"].names();
     if (margin.rules().takes("period")) {
       margin.period = field["period"].number<double>();
@@ -214,6 +216,8 @@ class TermReader {
         });
       case TermKind::periodic:
         return laid<Harmonics<Real>>(field, of, [&](auto& /*basis*/) { return of.size / 2 * 2; });
+      case TermKind::holiday:
+        return laid<Holidays<Real>>(field, of, [](auto& basis) { return basis.report_days(); });
       case TermKind::surface:
         return laid<SurfaceColumns<Real>>(field, of, [&](auto& basis) {
           basis.centres = field["centers"].matrix<Real>(basis.columns(), inputs);

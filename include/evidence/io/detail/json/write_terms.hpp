@@ -70,6 +70,7 @@ Json write_term(const LaidTerm<Real>& term) {
     if (margin.smoothness != 0) one["smoothness"] = margin.smoothness;
     if (margin.range != 0) one["range"] = margin.range;
     if (!margin.baselines.empty()) one["baselines"] = names(margin.baselines);
+    if (!margin.days.empty()) one["days"] = margin.days;
     if (margin.own) {
       const auto& own = own_basis<Real>(margin);
       one["name"] = name(margin.name);

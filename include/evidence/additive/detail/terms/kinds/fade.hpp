@@ -15,7 +15,7 @@ class Fade final : public SplineBasis<Real> {
 
   Fade(const Margin& margin, const Survey<Real>& survey) : SplineBasis<Real>(margin) {
     const ColumnSurvey<Real>& column = survey.column(margin.inputs[0]);
-    if (margin.range == 0) this->asked.range = three_digits(column.deviation / 4);
+    if (margin.range == 0) this->asked.range = rounded(column.deviation / 4);
     this->axes = {{column.mean, 1 / static_cast<Real>(this->asked.range)}};
     this->lay_knots(1, survey);
     const Vector<Real>& knots = this->spline.knots();

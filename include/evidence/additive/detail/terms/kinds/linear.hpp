@@ -25,6 +25,7 @@ class LinearColumns final : public MarginBasis<Real> {
   }
 
   void report_slopes() {
+    if (this->asked.ranks) return;
     const auto& along = this->axes;
     this->weight_scales = tabulate(count_of(along), [&](Index k) { return item(along, k).scale; });
     this->at_intercept = tabulate(

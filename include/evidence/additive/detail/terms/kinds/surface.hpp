@@ -39,15 +39,10 @@ class SurfaceColumns final : public MarginBasis<Real> {
 
   SurfaceColumns(const Margin& margin, const Survey<Real>& survey, const std::vector<Input>& inputs)
       : MarginBasis<Real>(margin) {
-    const Index count = count_of(margin.inputs);
     if (margin.size == 0) this->asked.size = default_surface_size(survey.distinct_rows());
-    if (margin.widths.empty()) this->asked.widths = {std::sqrt(static_cast<double>(count))};
-    for (Index k = 0; k < count; ++k) {
-      const Index j = item(margin.inputs, k);
-      this->axes.push_back(item(inputs, j).kind == InputKind::category
-                               ? category_axis<Real>()
-                               : standard_axis(survey, j, margin.ranks, margin.holds, width(k)));
-    }
+    if (margin.widths.empty())
+      this->asked.widths = {rounded(std::sqrt(static_cast<double>(margin.inputs.size())))};
+    lay_axes(survey, inputs);
     const Index most = this->asked.size;
     const Matrix<Real> points = scrambled_points(survey, is_rough() ? most + 240 : 2 * most);
     const Matrix<Real> u = this->positions(view_of(points));
@@ -61,6 +56,16 @@ class SurfaceColumns final : public MarginBasis<Real> {
     this->add_part("surface", centres.rows());
     const Index checked = is_rough() ? std::min<Index>(u.rows(), 240) : u.rows();
     measure(view_of(points).middle_rows(u.rows() - checked, checked));
+  }
+
+  void lay_axes(const Survey<Real>& survey, const std::vector<Input>& inputs) {
+    const Margin& margin = this->asked;
+    for (Index k = 0; k < count_of(margin.inputs); ++k) {
+      const Index j = item(margin.inputs, k);
+      this->axes.push_back(item(inputs, j).kind == InputKind::category
+                               ? category_axis<Real>()
+                               : standard_axis(survey, j, margin.ranks, margin.holds, width(k)));
+    }
   }
 
   bool is_rough() const { return this->asked.smoothness > 0; }
