@@ -148,6 +148,17 @@ TEST_CASE("One event in 10,000 rows converges", "[likelihood]") {
   CHECK_THAT(model.predict_mean(table.x).sum(), WithinRel(1, 0.01));
 }
 
+TEST_CASE("Rows that count 400 times give the weights of maximum likelihood", "[likelihood]") {
+  const Problem table = linear_targets(11, Family::binomial, 300, 3, 0.03);
+  const Model model = ev::fit_glm(table.x, table.t, Family::binomial,
+                                  ev::Counts(VectorXd::Constant(300, 400).eval()));
+  const Model same =
+      ev::fit_additive({ev::fixed({0, 1, 2})}, table.x, table.t, of_family(Family::binomial));
+  CHECK(model.termination() == ev::Termination::converged);
+  CHECK_THAT(model.weights()[1].mean, WithinRel(same.weights()[1].mean, 0.01));
+  CHECK_THAT(model.weights()[1].stddev, WithinRel(same.weights()[1].stddev / 20, 0.01));
+}
+
 TEST_CASE("The dispersion of counts is found, or said to be Poisson's", "[likelihood]") {
   const Problem tight = linear_targets(8, Family::poisson, 300, 2);
   const Model limit = ev::fit_glm(tight.x, tight.t, Family::negative_binomial);

@@ -85,19 +85,41 @@ struct LevelRows {
     const Index size = pattern->columns;
     if (!is_sparse()) return dense_gram(threads);
     Matrix<Real> sum = zeros<Real>(size, size);
-    for (Index l = 0; l < levels(); ++l) {
-      for (Index b = start(l); b < start(l + 1); ++b) {
-        Real* to = &sum(0, column(b));
-        for (Index p = 0; p < width(); ++p) {
-          const Real factor = at(b)[p];
-          for (Index a = start(l); a <= b; ++a) to[column(a)] += factor * at(a)[p];
-        }
+    // A band of columns at a time, so that the sums that are added to stay in the cache.
+    const Index band =
+        std::max<Index>((Index{1} << 16) / size, size * levels() / (2 * values.cols()) + 1);
+    const Index bands = (size + band - 1) / band;
+    const Index parts =
+        std::min(bands, threads_for(threads, 100 * static_cast<double>(values.size())));
+    in_parallel(parts, [&](Index part) {
+      std::vector<Index> next = pattern->starts;
+      for (Index first = part * band; first < size; first += parts * band) {
+        for (Index l = 0; l < levels(); ++l) add_band(l, first, first + band, next.data()[l], sum);
       }
-    }
+    });
     return sum;
   }
 
  private:
+  /// Adds a level's products in the columns from `first` to `end`. Its entry `b` lies no later than
+  /// those.
+  void add_band(Index level, Index first, Index end, Index& b, Matrix<Real>& sum) const {
+    const Index* const places = pattern->places.data();
+    const Index from = start(level);
+    const Index last = start(level + 1);
+    const Index step = width();
+    Index entry = b;
+    while (entry < last && places[entry] < first) ++entry;
+    for (; entry < last && places[entry] < end; ++entry) {
+      Real* to = sum.data() + places[entry] * sum.rows();
+      for (const Real* row = values.data(); row < values.data() + step; ++row) {
+        const Real factor = row[entry * step];
+        for (Index a = from; a <= entry; ++a) to[places[a]] += factor * row[a * step];
+      }
+    }
+    b = entry;
+  }
+
   Matrix<Real> dense_gram(int allowed_threads) const {
     const Index size = pattern->columns;
     const Index threads = threads_for(allowed_threads, static_cast<double>(values.size() * size));

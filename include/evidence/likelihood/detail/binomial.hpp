@@ -19,8 +19,10 @@ class Binomial final : public FamilyLikelihood<Real> {
     const Real p = eta > 0 ? likelier : odds * likelier;
     const Real q = eta > 0 ? odds * likelier : likelier;
     const Real weight = trials * p * q;
+    // ln(1 + odds), by the quicker function wherever that keeps twelve digits.
+    const Real surprise = odds > Real{1e-4} ? std::log(1 + odds) : std::log1p(odds);
     const Real against = eta > 0 ? trials - t : t;
-    return {-against * std::abs(eta) - trials * std::log1p(odds), t * q - (trials - t) * p, weight,
+    return {-against * std::abs(eta) - trials * surprise, t * q - (trials - t) * p, weight,
             weight * (q - p)};
   }
 

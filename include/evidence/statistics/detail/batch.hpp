@@ -91,11 +91,10 @@ Table<Real> table_of(const RowSource<Scalar>& source, bool may_be_sparse = false
       // A batch is large enough to repay starting threads, and small enough to copy.
       Index most = std::max<Index>(256, (Index{1} << 20) / (rows.design.cols() + 1));
       const SparseRows<Real>* sparse = nullptr;
-      if constexpr (std::is_same_v<Scalar, Real>) {
-        if (may_be_sparse) sparse = rows.design.inputs().sparse;
-        // Rows that are read in place need room only for their weights.
-        if (may_be_sparse) most = sparse != nullptr ? std::max<Index>(total, 1) : Index{1} << 18;
-      }
+      if constexpr (std::is_same_v<Scalar, Real>)
+        sparse = may_be_sparse ? rows.design.inputs().sparse : nullptr;
+      // Rows that are read in place need room only for their weights.
+      if (may_be_sparse) most = sparse != nullptr ? std::max<Index>(total, 1) : Index{1} << 18;
       for_each_block(total, most, 0, 1, [&](Index first, Index count) {
         Batch<Real> batch{sparse != nullptr ? View<Real>{nullptr, count, rows.design.cols(), 0, 0}
                                             : widened(rows.design.block(first, count), x),

@@ -169,9 +169,13 @@ AdditiveState<Real> fit_response(const Table<Real>& table, AdditiveOptions optio
   state.rows = targets.rows;
   state.observations = {Intercept::flat, static_cast<double>(targets.count),
                         static_cast<double>(targets.fingerprint)};
-  for (AdditiveState<Real>& one : state.classes)
-    std::tie(one.response.values, one.response.target) =
-        std::pair(std::vector<Real>{0, 1}, Input());
+  for (AdditiveState<Real>& one : state.classes) {
+    one.response.values = {0, 1};
+    one.response.target = {};
+    // Only a fit of terms surveys its rows.
+    if (one.rows == 0)
+      std::tie(one.rows, one.observations) = std::tie(state.rows, state.observations);
+  }
   return noted(std::move(state));
 }
 

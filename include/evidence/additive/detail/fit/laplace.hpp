@@ -58,12 +58,18 @@ class Laplace {
     Secant secant;
     const auto derivatives = [&](const TermFit<Real>& fit) {
       GroupDerivatives<Real> local = fit_derivatives(latest = fit);
-      add_tilt(fit, *likelihood, local);
+      const TermPosterior<Real> posterior = fit.posterior();
+      add_tilt(
+          fit, posterior.weights,
+          doubtful_fit(fit, posterior, Doubtful(*likelihood, Doubtful::Use::tilt), 0).weights(), 1,
+          local);
       return secant.improve(std::move(local), fit.point.ratios);
     };
     const FitProblem<Real> problem{mean_squares(near), mode_at, derivatives};
     FitPoint<Real> point(problem, near.point.ratios);
     if (point.fit->reweighting.is_separated || progress_.is_stopped()) return std::move(*point.fit);
+
+    if (is_long(near) && is_as_good_as_the_peak(*point.fit)) return std::move(*point.fit);
 
     NewtonSearch<Real, FitProblem<Real>> newton(problem);
     newton.tolerance = std::max(tolerance, Real{1e-10});
@@ -81,9 +87,38 @@ class Laplace {
     return fit(best.layout, near.reweighting.overdispersion, &best, std::nullopt, Effort::full);
   }
 
+  /// The doubt that predictions average over. Few outcomes say little of how wiggly a curve is, and
+  /// let a real one vanish. So each has the widest prior within one standard error of its best.
+  static TermPosterior<Real> doubt_of(const TermFit<Real>& fit) {
+    Vector<Real> ratios = fit.point.ratios;
+    std::vector<Index> curves;
+    for (const Index g : fit.problem.curves) {
+      if (plain_basis(fit.layout) == nullptr && fit.problem.width(g) <= 128 &&
+          fit.problem.mean_square(g) > 0)
+        curves.push_back(g);
+    }
+    if (curves.empty()) return fit.posterior();
+    const Vector<Index> cuts = tabulate(fit.problem.groups() + 1, [](Index g) { return g; });
+    for_each_span(
+        fit.problem, cuts.data(), fit.problem.groups(), fit.point.ratios,
+        [&](Index g, Index /*end*/, const GroupProblem<Real>& alone) {
+          if (std::count(curves.begin(), curves.end(), g) == 0) return;
+          const Real size = fit.problem.mean_square(g) * static_cast<Real>(alone.width(0));
+          const OneGroup<Real> group(alone, 256 * epsilon<Real> * size);
+          const Real least = group.log_evidence(ratios(g)) - Real{0.5};
+          Real ratio = std::max(ratios(g), Real{1e-3} / size);
+          for (Real step = 8; step > Real{1e-7}; step /= 2)
+            ratio *= group.log_evidence(ratio * std::exp(step)) > least ? std::exp(step) : 1;
+          // The other terms may leave the rows nothing to say of this one.
+          if (group.log_evidence(ratio * 2) < least) ratios(g) = ratio;
+        });
+    return at_ratios(fit, ratios).posterior();
+  }
+
   /// A Gaussian at the mode is too timid where the classes are well separated, and its counts are
   /// too high. This is the centre at which its averaged predictions meet Phi'(t - E[y]) = L m.
   Vector<Real> moved_centre(const TermFit<Real>& fit, const TermPosterior<Real>& posterior) const {
+    if (fit.reweighting.moved.size() > 0) return fit.reweighting.moved;
     const auto likelihood = likelihood_of(family_, fit.reweighting.overdispersion);
     return doubtful_fit(fit, posterior, Doubtful(*likelihood, Doubtful::Use::average), 100)
         .weights();
@@ -132,7 +167,25 @@ class Laplace {
   /// This much keeps that under about 1e-9 nat a row.
   static Real exact_tolerance(const TermFit<Real>& fit) {
     const Real rows = std::min(fit.sums.count, 16 * fit.gathered().weight);
-    return std::min(Real{1e-20} * rows * rows * rows, rough_tolerance<Real> / 2);
+    return is_long(fit) ? rough_tolerance<Real> : Real{1e-20} * rows * rows * rows;
+  }
+
+  /// From here on a pass is dear, and a fiftieth of a nat is under a millionth of one a row.
+  static bool is_long(const TermFit<Real>& fit) {
+    return std::min(fit.sums.count, 16 * fit.gathered().weight) > 100'000;
+  }
+
+  /// To first order the centre moves by -B c / 2. So the passes that predictions need anyway tell
+  /// whether a step in the ratios would gain.
+  bool is_as_good_as_the_peak(TermFit<Real>& fit) const {
+    const Vector<Real> moved = moved_centre(fit, doubt_of(fit));
+    GroupDerivatives<Real> local = fit_derivatives(fit);
+    add_tilt(fit, fit.weights(), moved, -2, local);
+    if (local.size() > 0 &&
+        -inner_product(local.step(1), local.gradient) / 2 > rough_tolerance<Real>)
+      return false;
+    fit.reweighting.moved = moved;
+    return true;
   }
 
   ReweightedFit<Real> loop_for(const Table<Real>& table,
@@ -156,23 +209,20 @@ class Laplace {
       });
     };
     ReweightedFit<Real> loop = loop_for(table, likelihood);
-    loop.tolerance = std::max(Real{1e-4}, exact_tolerance(fit));
+    loop.tolerance = std::max(Real{1e-4}, Real{1e-5} * fit.gathered().weight);
     loop.start(fit.layout, &fit);
     return loop.finish(most_passes);
   }
 
   /// With v_n the variance of eta and c = Phi'(v dW / d eta), ln det A adds c'B L_j m / 2 to the
-  /// slope of -ln p in ln v_j. B c is how far the weights move when c is added to the slopes.
-  void add_tilt(const TermFit<Real>& fit, const FamilyLikelihood<Real>& likelihood,
-                GroupDerivatives<Real>& local) const {
-    const TermPosterior<Real> posterior = fit.posterior();
-    const Vector<Real>& mode = posterior.weights;
-    const Vector<Real> moved =
-        doubtful_fit(fit, posterior, Doubtful(likelihood, Doubtful::Use::tilt), 0).weights();
+  /// slope of -ln p in ln v_j. B c is `factor` times the step from the mode to `moved`.
+  static void add_tilt(const TermFit<Real>& fit, const Vector<Real>& mode,
+                       const Vector<Real>& moved, Real factor, GroupDerivatives<Real>& local) {
     Index next = 0;
     fit.layout.for_each_group([&](Index /*term*/, Index group, Index first, Index columns) {
       if (fit.point.ratios(group) == 0) return;
       local.gradient(next++) +=
+          factor *
           sum_over(
               columns,
               [&](Index j) { return (moved(first + j) - mode(first + j)) * mode(first + j); }) /

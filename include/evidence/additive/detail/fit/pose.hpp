@@ -150,6 +150,7 @@ TermFit<Real> at_ratios(const TermFit<Real>& fit, const Vector<Real>& ratios) {
       fit.whole ? pose(fit.layout, fit.whole, ratios, fit.settings, fit.known_variance()) : fit;
   moved.point = {moved.problem, ratios};
   moved.reweighting = fit.reweighting;
+  moved.reweighting.moved = {};
   return moved;
 }
 

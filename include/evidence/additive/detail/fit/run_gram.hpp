@@ -110,4 +110,33 @@ struct RunGramKernel {
 #endif
 };
 
+/// Writes r'B r for each row r. B is symmetric, and has run_capacity - 1 spare rows.
+template <class Real>
+struct RunSquareKernel {
+  template <class Set>
+  EVIDENCE_SIMD static void simd(const RunRows<Real>* rows, const Matrix<Real>* square,
+                                 Real* results) {
+    const Index runs = rows->runs();
+    const Real* values = rows->values.data();
+    const Index* starts = rows->starts.data();
+    for (Index i = 0; i < rows->values.cols(); ++i, values += runs * run_capacity, starts += runs) {
+      Real sums[run_capacity] = {};
+      for (Index b = 0; b < runs; ++b) {
+        for (Index a = 0; a <= b; ++a) {
+          Real product[run_capacity] = {};
+          for (Index j = 0; j < rows->lengths.data()[b]; ++j) {
+            const Real* column = square->data() + (starts[b] + j) * square->rows() + starts[a];
+            EVIDENCE_UNROLL for (Index k = 0; k < run_capacity; ++k) product[k] +=
+                values[b * run_capacity + j] * column[k];
+          }
+          const Real times = a < b ? 2 : 1;
+          EVIDENCE_UNROLL for (Index k = 0; k < run_capacity; ++k) sums[k] +=
+              times * values[a * run_capacity + k] * product[k];
+        }
+      }
+      results[i] = std::max<Real>((sums[0] + sums[1]) + (sums[2] + sums[3]), 0);
+    }
+  }
+};
+
 }  // namespace evidence::detail

@@ -26,6 +26,7 @@ struct Reweighting {
   Real correction = 0;
   Real overdispersion = 0;  ///< 1 / theta, of a negative binomial
   bool is_separated = false;
+  Vector<Real> moved = {};  ///< the centre for predictions, if the search has found it already
 };
 
 template <class Real>

@@ -39,25 +39,43 @@ void for_each_share(const View<Real>& x, int allowed_threads, Index operations, 
   });
 }
 
+/// sums += Phi w
+template <class Real>
+void add_products(Design<Real> design, const Vector<Real>& weights, Real* sums) {
+  const View<Real> phi = design.block(0, design.rows());
+  for (Index j = 0; j < phi.cols && phi.row_step == 1; ++j)
+    subtract_multiple<Real>(sums, &phi(0, j), phi.rows, -weights(j));
+  for (Index i = 0; i < phi.rows && phi.row_step != 1; ++i) {
+    sums[i] += phi.col_step == 1
+                   ? dot(&phi(i, 0), weights.data(), phi.cols)
+                   : sum_over(phi.cols, [&](Index j) { return phi(i, j) * weights(j); });
+  }
+}
+
 /// The function with these weights, of which the last is the intercept.
 template <class Real>
 Vector<Real> function_at(const Layout<Real>& layout, const Vector<Real>& weights,
                          const InputView<Real>& x, int threads) {
   const Index size = layout.columns();
-  if (const AnyBasis<Real>* basis = plain_basis(layout)) {
+  const AnyBasis<Real>* plain = plain_basis(layout);
+  if (x.sparse != nullptr) {
     auto line = Gaussian<Real>::from_root(tabulate(size, [&](Index j) { return weights(j); }),
                                           filled<Real>(size + 1, 0), {}, 0, 0);
     line.centre(size) = weights(size);
     line.active.clear();
     line.threads = threads;
-    return predict_mean<Real>(line, {"X", x, basis});
+    return predict_mean<Real>(line, {"X", x, plain});
   }
   Vector<Real> values = filled<Real>(x.rows, 0);
-  for_each_share(x.dense, threads, 200 * layout.size(), [&](Index first, const View<Real>& rows) {
-    for (Index k = 0, column = 0; k < layout.size(); column += layout.term(k++).columns())
-      subtract_multiple<Real>(&values(first), layout.term(k).combine(rows, &weights(column)).data(),
-                              rows.rows, -1);
-  });
+  for_each_share(
+      x.dense, threads, plain != nullptr ? 20 * size : 200 * layout.size(),
+      [&](Index first, const View<Real>& rows) {
+        if (plain != nullptr)
+          return add_products(Design<Real>("X", rows, plain), weights, &values(first));
+        for (Index k = 0, column = 0; k < layout.size(); column += layout.term(k++).columns())
+          subtract_multiple<Real>(
+              &values(first), layout.term(k).combine(rows, &weights(column)).data(), rows.rows, -1);
+      });
   for (Real& value : values) value += weights(size);
   return values;
 }
@@ -314,18 +332,19 @@ class TermPosterior {
         tabulate(ones + 1, ones + 1, [](Index i, Index j) -> Real { return i == j ? 1 : 0; });
     const Matrix<Real> to_raw = raw.transform(view_of(identity), gaussian.threads);
     const Matrix<Real> half = product_of(view_of(to_raw), view_of(covariance()), gaussian.threads);
-    const Matrix<Real> raw_covariance =
-        product_of(view_of(half), view_of(to_raw).transposed(), gaussian.threads);
+    Matrix<Real> raw_covariance = zeros<Real>(ones + run_capacity, ones + 1);
+    view_of(product_of(view_of(half), view_of(to_raw).transposed(), gaussian.threads))
+        .copy_to(raw_covariance);
+    std::vector<Index> lengths = raw.run_lengths();
+    lengths.push_back(1);
     Vector<Real> result(x.rows);
-    for_each_share(x, gaussian.threads, 3000, [&](Index first, const View<Real>& rows) {
-      RunRows<Real> runs(raw.run_lengths(), rows.rows);
+    for_each_share(x, gaussian.threads, 1500, [&](Index first, const View<Real>& rows) {
+      RunRows<Real> runs(lengths, rows.rows);
       raw.fill_runs(rows, runs);
-      SparseSum<Real> sum(raw_covariance);
-      for (Index i = 0; i < rows.rows; ++i) {
-        runs.for_each_entry(i, [&](Index /*entry*/, Index j, Real value) { sum.add(j, value); });
-        sum.add(ones, 1);
-        result(first + i) = sum.take_variance();
-      }
+      for (Index i = 0; i < rows.rows; ++i)
+        std::tie(runs.start(i, runs.runs() - 1), *runs.run(i, runs.runs() - 1)) =
+            std::pair(ones, 1);
+      run_kernel<RunSquareKernel, Real>(&runs, &raw_covariance, &result(first));
     });
     return result;
   }

@@ -47,7 +47,10 @@ AdditiveState<Real> family_state(const TermFit<Real>& fit, const Table<Real>& ta
                                  TermFitter<Real>& fitter, std::vector<std::string>& notes) {
   AdditiveState<Real> state = state_from(fit, fitter.options);
   const Laplace<Real> laplace(fitter.family, table, fitter.settings, fitter.progress);
-  state.mean.moved = laplace.moved_centre(fit, state.mean);
+  TermPosterior<Real> doubt = laplace.doubt_of(fit);
+  state.mean.moved = laplace.moved_centre(fit, doubt);
+  doubt.weights = state.mean.weights;
+  static_cast<TermPosterior<Real>&>(state.mean) = std::move(doubt);
   state.fixed_columns = fixed_names(fit.layout, state.inputs);
   state.response.family = fitter.family;
   state.response.overdispersion = fit.reweighting.overdispersion;

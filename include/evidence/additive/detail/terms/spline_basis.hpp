@@ -48,6 +48,21 @@ class SplineBasis : public MarginBasis<Real> {
     }
   }
 
+  Vector<Real> combine(const View<Real>& x, const Real* weights) const final {
+    Vector<Real> coefficients = filled<Real>(spline.size() + order, 0);
+    for (Index j = 0; j < transform.cols(); ++j)
+      subtract_multiple<Real>(coefficients.data(), &transform(0, j), spline.size(), -weights[j]);
+    Matrix<Real> values(order, x.rows);
+    Vector<Index> firsts(x.rows);
+    fill_pieces(x, values.data(), order, firsts.data());
+    const bool is_cubic = spline.degree() == 3;
+    return tabulate(x.rows, [&](Index i) {
+      const Real* b = values.data() + order * i;
+      const Real* c = coefficients.data() + firsts.data()[i];
+      return b[0] * c[0] + b[1] * c[1] + (is_cubic ? b[2] * c[2] + b[3] * c[3] : 0);
+    });
+  }
+
   /// How far the row lies past the last knot, or minus how far before the first.
   Real past_knots(const View<Real>& row) const {
     return this->is_known(row, 0) ? spline.beyond(this->axes[0](row(0, this->asked.inputs[0]))) : 0;
