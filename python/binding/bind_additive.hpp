@@ -98,7 +98,7 @@ inline void bind_additive(nb::module_& module) {
   auto model = bind_model<AdditiveModel>(module, "AdditiveModel");
   bind_results(model);
   model.def("family", [](Self self) { return to_string(self.family()); })
-      .def("transform", [](Self /*self*/) { return to_string(ev::Transform::none); })
+      .def("transform", [](Self self) { return to_string(self.transform()); })
       .def("dispersion", &AdditiveModel::dispersion)
       .def("classes", [](Self self) { return list_of(self.classes(), text); })
       .def("of_class", &AdditiveModel::of_class)

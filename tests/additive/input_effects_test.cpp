@@ -31,13 +31,6 @@ Model fit_commuters(const Problem& table) {
   return ev::fit_additive({ev::smooth(0, 16) * ev::factor(1), ev::fixed({2, 3})}, table.x, table.t);
 }
 
-/// The model's mean over the rows, with some inputs held.
-double held_mean(const Model& model, MatrixXd x,
-                 const std::vector<std::pair<Index, double>>& held) {
-  for (const auto& [input, value] : held) x.col(input).setConstant(value);
-  return model.predict_mean(x).mean();
-}
-
 double deviation_of(const VectorXd& values) {
   return std::sqrt((values.array() - values.mean()).square().mean());
 }
@@ -73,13 +66,13 @@ TEST_CASE("An input's effect is an average of predictions, by level", "[additive
   REQUIRE(hours.values.size() == 24);
   REQUIRE(hours.by == Index{1});
   REQUIRE(hours.curves.size() == 3);
-  const double overall = model.predict_mean(table.x).mean();
   for (const auto& curve : hours.curves) {
+    MatrixXd x = table.x;
+    if (curve.by_value) x.col(1).setConstant(*curve.by_value);
+    const double overall = model.predict_mean(x).mean();
     for (const Index hour : {3, 8, 14}) {
-      std::vector<std::pair<Index, double>> held{{0, hours.values(hour)}};
-      if (curve.by_value) held.emplace_back(1, *curve.by_value);
-      CHECK(std::abs(curve.effect.mean()(hour) - (held_mean(model, table.x, held) - overall)) <
-            1e-9);
+      x.col(0).setConstant(hours.values(hour));
+      CHECK(std::abs(curve.effect.mean()(hour) - (model.predict_mean(x).mean() - overall)) < 1e-9);
     }
   }
 

@@ -34,7 +34,8 @@ struct EffectCurve {
   Prediction<Scalar> effect;
 };
 
-/// The prediction at each value of one input, averaged over the others, less the average of all.
+/// The prediction at each value of one input, averaged over the others. Each curve averages
+/// 0 over the input's own distribution.
 template <class Scalar>
 struct InputEffect {
   Index input = 0;
@@ -44,7 +45,7 @@ struct InputEffect {
   Vector<Scalar> values = {};
   /// The input of few values that changes the effect most, if any changes it much.
   std::optional<Index> by = {};
-  /// For each class, the average curve, and then one for each of the commonest 24 values of `by`.
+  /// For each class, the average curve, and then one for each of the commonest 8 values of `by`.
   std::vector<EffectCurve<Scalar>> curves = {};
 };
 
@@ -72,16 +73,18 @@ InputEffect<Scalar> effect_of_input(const AdditiveState<Work<Scalar>>& state, In
   const Vector<Real> values = averages.grid(input);
   InputEffect<Scalar> effect{input, averages.is_factor(input), narrowed<Scalar>(values),
                              averages.strongest_partner(input)};
-  const std::vector<Real> levels = effect.by ? averages.commonest(*effect.by) : std::vector<Real>();
   for (Index k = 0; k < averages.functions(); ++k) {
-    const auto curves = averages.curves(k, input, values, effect.by.value_or(input), levels);
-    for (std::size_t c = 0; c < curves.size(); ++c) {
-      effect.curves.push_back(
-          {c == 0 ? std::nullopt : std::optional(static_cast<Scalar>(levels[c - 1])), k,
-           Access::make<Prediction<Scalar>>(narrowed<Scalar>(curves[c].means),
-                                            narrowed<Scalar>(curves[c].variances),
-                                            filled<Scalar>(values.size(), 0))});
-    }
+    const auto add = [&](std::optional<Real> held) {
+      const RowMoments<Real> curve =
+          averages.curve(k, input, values, effect.by.value_or(input), held);
+      effect.curves.push_back({held ? std::optional(static_cast<Scalar>(*held)) : std::nullopt, k,
+                               Access::make<Prediction<Scalar>>(narrowed<Scalar>(curve.means),
+                                                                narrowed<Scalar>(curve.variances),
+                                                                filled<Scalar>(values.size(), 0))});
+    };
+    add(std::nullopt);
+    if (!effect.by) continue;
+    for (const Real held : averages.commonest(*effect.by)) add(held);
   }
   return effect;
 }

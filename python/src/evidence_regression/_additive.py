@@ -226,10 +226,16 @@ class AdditiveEstimator(Estimator):
         return fitted
 
     def _encoded(self, X: Matrix, ignored: Sequence[int] = ()) -> tuple[Array, list[str]]:
-        encoders = self._model().encoders()
-        table = Table(X)
+        spare, table = self._state().spare_encoders, Table(X)
         self._require_columns(X if hasattr(X, "columns") else np.broadcast_to(0.0, table.shape))
-        return table.encode(encoders, ignored)
+        try:
+            encoders = spare.pop()
+        except IndexError:
+            encoders = self._model().encoders()
+        x, warnings = table.encode(encoders, ignored)
+        if not warnings:
+            spare.append(encoders)
+        return x, warnings
 
     def _new_rows(self, X: Matrix, ignored: Sequence[int] = ()) -> Array:
         x, warnings = self._encoded(X, ignored)

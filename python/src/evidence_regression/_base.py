@@ -19,8 +19,8 @@ from ._prediction import Prediction
 
 RandomState = int | np.random.RandomState | np.random.Generator | None
 
-# Checking the residuals of more would take longer than a linear fit does.
-_CHECKED_ROWS = 5000
+# Checking the residuals of more cells would take much of a wide linear fit's time.
+_CHECKED_CELLS = 250_000
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
@@ -353,10 +353,10 @@ def checked_warnings(
     models: list[Any], x: Matrix, t: Array, weights: Weights, names: list[str] | None
 ) -> list[str]:
     """Those of each target's model, and of its residuals."""
-    rows = _arrays.for_checks(x)
+    rows, most = _arrays.for_checks(x), max(_CHECKED_CELLS // x.shape[1], 1000)
     return of_targets(
         [
-            model.check(rows, t[:, target : target + 1], weights, _CHECKED_ROWS, names or [])
+            model.check(rows, t[:, target : target + 1], weights, most, names or [])
             for target, model in enumerate(models)
         ]
     )

@@ -21,6 +21,9 @@ class EvidenceWarning(UserWarning):
 _HINTS = {
     "hold beta": "The parameter noise_precision holds beta.",
     "careful solver": 'In EvidenceRegressor that is solver="careful".',
+    "Noise::uneven": 'Here that is AdditiveRegressor(noise="uneven").',
+    "Noise::robust": 'Here that is AdditiveRegressor(noise="robust").',
+    "give fit_additive": "Here that is AdditiveRegressor.",
     "exact predictive": "For that, set exact=True.",
     "the binomial family": "That is EvidenceClassifier or AdditiveClassifier.",
 }
@@ -68,6 +71,8 @@ class Fitted:
     #: What was said of the columns, and the fit's warnings, those of its residuals included.
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    #: Encoders that have met nothing to warn of. Making them takes time for every level.
+    spare_encoders: list[list[_core.Encoder]] = field(default_factory=list)
 
     def models(self) -> list[Any]:
         if self.solved is not None:
@@ -87,6 +92,7 @@ class Fitted:
         return {
             **vars(self),
             "version": _PICKLE_VERSION,
+            "spare_encoders": [],
             "solved": self.solved and [_core.dumps(model) for model in self.solved],
             "statistics": self.statistics and _core.dumps(self.statistics),
         }

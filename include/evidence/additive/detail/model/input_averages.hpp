@@ -43,10 +43,15 @@ class InputAverages {
 
   Index functions() const { return count_of(functions_); }
 
+  /// Whether its values only name levels. A number may have a factor beside its curve.
   bool is_factor(Index j) const {
-    return item(inputs_, j).kind == InputKind::category ||
-           std::any_of(terms_.begin(), terms_.end(),
-                       [&](const LiveTerm& term) { return has(term.laid->factors, j); });
+    for (const LiveTerm& term : terms_) {
+      for (const Margin& margin : term.laid->asked) {
+        if (!margin.is_factor() && has(margin.inputs, j))
+          return item(inputs_, j).kind == InputKind::category;
+      }
+    }
+    return has_levels(j);
   }
 
   std::vector<Index> partners(Index j) const {
@@ -65,7 +70,7 @@ class InputAverages {
     const Matrix<Real> others = background(background_rows(j));
     Real size = 0;
     for (Index f = 0; f < functions(); ++f) {
-      const std::vector<Index> terms = reading(f, j, j);
+      const std::vector<Index> terms = reading(f, j);
       if (terms.empty()) continue;
       const Matrix<Real> moves = centred_means(f, terms, j, values, shares, others);
       const Matrix<Real> weighted = tabulate(moves.rows(), moves.cols(), [&](Index a, Index b) {
@@ -79,9 +84,9 @@ class InputAverages {
   /// The values at which to show input j. They include all that have a share.
   Vector<Real> grid(Index j) const {
     std::set<Real> values = known_values(j);
-    if (is_factor(j)) {
+    if (has_levels(j)) {
       add_levels(j, values);
-    } else if (values.size() > most_levels_shown) {
+    } else if (values.size() > few_values) {
       // The known values follow the rows, and these fill the gaps, a dozen to each period.
       const Real lowest = *values.begin();
       const Real span = *values.rbegin() - lowest;
@@ -106,23 +111,23 @@ class InputAverages {
       all.emplace_back(-input.shares(a), input.values(a));
     std::sort(all.begin(), all.end());
     std::vector<Real> values;
-    for (std::size_t a = 0; a < std::min(all.size(), most_levels_shown); ++a)
+    for (std::size_t a = 0; a < std::min<std::size_t>(all.size(), most_curves); ++a)
       values.push_back(all[a].second);
     std::sort(values.begin(), values.end());
     return values;
   }
 
   /// The factor or input of few values whose levels change the shape of j's effect most, if that
-  /// change is a tenth of the effect's size, which is about what shows in a picture.
+  /// change is a fifth of the effect's size, which is about what shows in a picture.
   std::optional<Index> strongest_partner(Index j) const {
     constexpr Index points = 16;
     const Vector<Real> values = tabulate(points, [&](Index a) { return quantile(j, a, points); });
     const Vector<Real> shares = filled<Real>(points, Real{1} / points);
     const Real whole = size(j);
     std::optional<Index> strongest;
-    Real most = squared(Real{0.1});
+    Real most = squared(Real{0.2});
     for (const Index by : partners(j)) {
-      if (!is_factor(by) && item(shares_, by).values.size() > most_numbers_as_levels) continue;
+      if (!is_factor(by) && item(shares_, by).values.size() > most_curves) continue;
       const std::vector<Real> levels = commonest(by);
       const Vector<Real> weights =
           shares_at(by, tabulate(count_of(levels), [&](Index l) { return item(levels, l); }));
@@ -133,7 +138,7 @@ class InputAverages {
         Matrix<Real> curves(points, weights.size());
         for (Index l = 0; l < weights.size(); ++l) {
           std::fill_n(&others(0, by), others.rows(), item(levels, l));
-          const Matrix<Real> moves = centred_means(f, reading(f, j, j), j, values, shares, others);
+          const Matrix<Real> moves = centred_means(f, reading(f, j), j, values, shares, others);
           for (Index a = 0; a < points; ++a)
             curves(a, l) = sum_over(4, [&](Index b) { return moves(a, b) / (4 * whole); });
         }
@@ -152,13 +157,13 @@ class InputAverages {
     return strongest;
   }
 
-  /// Function f at each of j's `values`, less its average over them. The first curve averages over
-  /// the input `by` too, and the others hold it at each of `levels`.
-  std::vector<RowMoments<Real>> curves(Index f, Index j, const Vector<Real>& values, Index by,
-                                       const std::vector<Real>& levels) const {
+  /// Function f at each of j's `values`, less its average over them. The input `by` may be held.
+  RowMoments<Real> curve(Index f, Index j, const Vector<Real>& values, Index by,
+                         std::optional<Real> held) const {
     const TermModel<Real>& model = function(f);
-    const std::vector<Index> terms = reading(f, j, by);
-    Matrix<Real> others = background(std::max(background_rows(j), background_rows(by)));
+    const std::vector<Index> terms = reading(f, j);
+    Matrix<Real> others = background(std::min<Index>(background_rows(j), 32));
+    if (held) std::fill_n(&others(0, by), others.rows(), *held);
     // A curve's point is c'w, where c is an average of rows of the design matrix less another.
     const auto add = [&](Index a, Real share, Vector<Real>& c) {
       std::fill_n(&others(0, j), others.rows(), values(a));
@@ -175,23 +180,19 @@ class InputAverages {
     for (Index a = 0; a < values.size(); ++a) {
       if (shares(a) > 0) add(a, -shares(a), baseline);
     }
-    std::vector<RowMoments<Real>> all;
-    for (Index l = -1; l < count_of(levels); ++l) {
-      if (l >= 0) std::fill_n(&others(0, by), others.rows(), item(levels, l));
-      all.push_back({shares, shares});
-      for (Index a = 0; a < values.size(); ++a) {
-        Vector<Real> c = baseline;
-        add(a, 1, c);
-        all.back().means(a) = inner_product(c, model.weights);
-        all.back().variances(a) = model.variance_of(c);
-      }
+    RowMoments<Real> moments{shares, shares};
+    for (Index a = 0; a < values.size(); ++a) {
+      Vector<Real> c = baseline;
+      add(a, 1, c);
+      moments.means(a) = inner_product(c, model.weights);
+      moments.variances(a) = model.variance_of(c);
     }
-    return all;
+    return moments;
   }
 
  private:
-  static constexpr std::size_t most_levels_shown = 24;
-  static constexpr Index most_numbers_as_levels = 7;
+  static constexpr std::size_t few_values = 31;  ///< as of hours or days, with nothing between them
+  static constexpr Index most_curves = 8;
 
   /// A term that did not vanish.
   struct LiveTerm {
@@ -219,12 +220,17 @@ class InputAverages {
     terms_.push_back({f, k, &layout.term(k), term.inputs(), is_sum});
   }
 
-  /// The terms of function f that read either input.
-  std::vector<Index> reading(Index f, Index j, Index other) const {
+  bool has_levels(Index j) const {
+    return item(inputs_, j).kind == InputKind::category ||
+           std::any_of(terms_.begin(), terms_.end(),
+                       [&](const LiveTerm& term) { return has(term.laid->factors, j); });
+  }
+
+  /// The terms of function f that read input j.
+  std::vector<Index> reading(Index f, Index j) const {
     std::vector<Index> places;
     for (const LiveTerm& term : terms_) {
-      if (term.function == f && (has(term.inputs, j) || has(term.inputs, other)))
-        places.push_back(term.place);
+      if (term.function == f && has(term.inputs, j)) places.push_back(term.place);
     }
     return places;
   }
@@ -323,7 +329,7 @@ class InputAverages {
     for_each_block(static_cast<Index>(all.size()), 4096, 0, 1, [&](Index first, Index count) {
       const Matrix<Real> x =
           crossed(j, tabulate(count, [&](Index a) { return levels(first + a); }), typical);
-      const Vector<Real> means = function(0).means_of(reading(0, j, j), view_of(x));
+      const Vector<Real> means = function(0).means_of(reading(0, j), view_of(x));
       for (Index a = 0; a < count; ++a) ranked.emplace_back(means(a), levels(first + a));
     });
     std::sort(ranked.begin(), ranked.end());
