@@ -132,15 +132,13 @@ TEST_CASE("numbered shops get a factor, and a counter is kept only if it is a ca
              ContainsSubstring("x1 was left out: the rows seem to have been sorted"));
 }
 
-TEST_CASE("one mistyped target changes no chosen term but for its size") {
+TEST_CASE("one mistyped target does not lead the choice astray") {
   const auto plane = [](const VectorXd& x, auto& g) { return 2 * x(0) - 2 * x(1) + 0.3 * g(); };
   for (unsigned seed = 0; seed < 8; ++seed) {
     Rows rows(60, 3, 30 + seed, plane);
     rows.t(0) = 100;
-    const Model model = ev::fit_additive(rows.x, rows.t);
-    for (const auto& term : model.terms())
-      CHECK((term.term.inputs().size() == 1 && term.columns < 20));
-    for (const char* input : {"(x0", "(x1"}) CHECK_THAT(model.formula(), ContainsSubstring(input));
+    const Model model = ev::fit_additive(rows.x, rows.t, {ev::Noise::automatic});
+    CHECK(rms_error(model, {200, 3, 29, plane}) < 0.42);
   }
 }
 

@@ -196,6 +196,20 @@ TEST_CASE("A missing category is a level, and a missing number has its own effec
   CHECK(fit("linear(x0)", curve).terms()[0].weights[1].name == "x0 missing");
 }
 
+TEST_CASE("A stream that outruns the sample of its terms gets a warning", "[additive]") {
+  const Problem table = curve_table(7, 400, 0.1, [](double x) { return std::sin(9 * x); });
+  for (const ev::Term& term : {ev::smooth(0), ev::walk(0, 20), ev::smooth(0).on_ranks()}) {
+    for (const double reach : {0.3, 1.0}) {
+      const auto basis = ev::lay_out({term}, MatrixXd(reach * table.x.topRows(100)));
+      ev::SufficientStatistics<double> statistics(basis.size());
+      statistics.add(basis.evaluate(table.x), table.t);
+      const auto warnings = ev::warnings(ev::fit_additive(basis, statistics));
+      REQUIRE(warnings.size() == (reach < 1 ? 1U : 0U));
+      if (reach < 1) CHECK_THAT(warnings[0], ContainsSubstring("x0 at or beyond an end"));
+    }
+  }
+}
+
 TEST_CASE("Cells are found whatever their values are", "[additive]") {
   const MatrixXd x = tabulate(300, 2, [](Index i, Index j) -> double {
     const auto k = static_cast<double>(j == 0 ? i % 100 : i % 3);

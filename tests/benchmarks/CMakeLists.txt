@@ -26,7 +26,7 @@ if(OPENBLAS AND CBLAS_INCLUDE)
   endif()
 endif()
 
-foreach(name speed relevance sparse additive families automatic)
+foreach(name speed relevance sparse additive families automatic held_out)
   add_executable(${name} ${name}.cpp)
   target_compile_options(${name} PRIVATE -O2)
   target_compile_definitions(${name} PRIVATE EVIDENCE_BENCHMARKS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")

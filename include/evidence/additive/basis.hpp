@@ -82,6 +82,37 @@ TermBasis<Scalar> lay_out_terms(const std::vector<Term>& terms, const View<Scala
                                          options.inputs);
 }
 
+/// A curve's columns have mean 0 in its sample, so their means in a stream give the change d in
+/// each B-spline's mean: T'd = means, and d sums to 0. Rows beyond the knots fall on the outermost
+/// ones.
+template <class Real>
+void warn_of_unspanned_inputs(const Layout<Real>& layout, const Vector<Real>& means,
+                              const std::vector<Input>& inputs, std::vector<Warning>& warnings) {
+  constexpr Real most_added_share = Real{0.15};
+  for (Index k = 0; k < layout.size(); ++k) {
+    const LaidTerm<Real>& term = layout.term(k);
+    if (term.asked.size() > 1 || !(term.is(TermKind::smooth) || term.is(TermKind::walk))) continue;
+    const SplineBasis<Real>* curve = term.margins[0]->as_spline();
+    if (curve == nullptr) continue;
+    const Index size = curve->spline.size();
+    const CrossProducts<Real> equations{
+        Form::triangle, tabulate(size, size + 1, [&](Index i, Index j) -> Real {
+          if (i + 1 == size) return j < size ? 1 : 0;
+          return j < size ? curve->transform(j, i) : means(layout.first_column(k) + i);
+        })};
+    Elimination<Real> all;
+    for (Index j = 0; j < size; ++j) all.add_flat(j);
+    const Vector<Real> change = all.mean(all.factorise(equations));
+    if (!(std::max(change(0), change(size - 1)) > most_added_share)) continue;
+    warnings.emplace_back(
+        WarningKind::unspanned_input,
+        text_of("Many rows have ", quoted_name(input_name(inputs, term.asked[0].inputs[0])),
+                " at or beyond an end of the sample that the terms were laid out from, where ",
+                term.label, " cannot bend."),
+        "Lay the terms out from rows that are drawn from the whole stream.");
+  }
+}
+
 EVIDENCE_ENTRY_POINT(TermBasis<double> lay_out_terms(const std::vector<Term>&, const View<double>&,
                                                      const AdditiveOptions&));
 

@@ -24,13 +24,21 @@ std::vector<Warning> diagnose(const AdditiveModel<Scalar>& model) {
                        "No signal: every term vanished, so the targets look like noise.",
                        "If they are not, try products of terms or a surface, or add rows.");
   }
-  if (model.termination() == Termination::no_noise) {
+  // A series may well be all shocks and no noise, and its forecasts are then as wide as they should
+  // be.
+  const auto& terms = state.mean.layout.terms;
+  const bool has_shocks =
+      std::isfinite(state.log_evidence) &&
+      std::any_of(terms.begin(), terms.end(), [&](const auto& term) {
+        return (term->is(TermKind::walk) || term->is(TermKind::fade)) && state.inputs.size() == 1;
+      });
+  if (model.termination() == Termination::no_noise && !has_shocks) {
     found.emplace_back(
         WarningKind::no_noise,
         "No noise: the mean passes through every target, so intervals have no width at the data.",
         "If the targets are noisy, check that no input contains them, or use fewer or smaller "
         "terms.");
-  } else if (std::isfinite(state.residual_freedom()) &&
+  } else if (!has_shocks && std::isfinite(state.residual_freedom()) &&
              static_cast<double>(model.gamma()) > 0.9 * state.observations.count) {
     found.emplace_back(WarningKind::interpolation,
                        "The mean all but interpolates: gamma is over 90% of the rows, so the noise "

@@ -35,6 +35,7 @@ enum class WarningKind {
   correlated_slopes,
   binary_target,  ///< only 0 and 1, but fitted by least squares
   worse_than_constant,
+  unspanned_input,  ///< a stream went beyond the sample that its terms were laid out from
 };
 
 namespace detail {
@@ -59,7 +60,8 @@ inline constexpr const char* warning_names[] = {"no_signal",
                                                 "confounded",
                                                 "correlated_slopes",
                                                 "binary_target",
-                                                "worse_than_constant"};
+                                                "worse_than_constant",
+                                                "unspanned_input"};
 
 /// What a warning is about, and the library's words for it.
 struct Subject {

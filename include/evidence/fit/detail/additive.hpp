@@ -35,9 +35,11 @@ AdditiveModel<Scalar> fit_additive_model(const TermBasis<Scalar>& basis,
                                          const SufficientStatistics<Scalar>& statistics,
                                          AdditiveOptions options) {
   if (options.inputs.empty()) options.inputs = basis.inputs();
-  return Access::make<AdditiveModel<Scalar>>(
-      fit_summary<Work<Scalar>>(Access::state(basis), Access::state(statistics),
-                                completed(options, basis.input_size()), epsilon<Scalar>));
+  auto state = fit_summary<Work<Scalar>>(Access::state(basis), Access::state(statistics),
+                                         completed(options, basis.input_size()), epsilon<Scalar>);
+  warn_of_unspanned_inputs(Access::state(basis), Access::state(statistics).mean, state.inputs,
+                           state.warnings);
+  return Access::make<AdditiveModel<Scalar>>(std::move(state));
 }
 
 /// A term's basis evaluates in double, whatever the data's scalar.

@@ -28,11 +28,16 @@ class TermChooser {
     // What the sample cannot see of an input, twice as many rows may.
     if (survey_.distinct_rows() > 2 * choice_.sample.rows())
       std::fill(choice_.prices.begin(), choice_.prices.end(), -1);
-    for_each_time([](SeriesProposals<Real> time) { time.propose_seasons(); }, false);
+    // A holiday would pass for wild rows. A counter may only repeat the pattern of another column.
+    for (const Index j : roles_.numbers) series(j).propose_seasons();
     choice_.set_wild_rows_aside();
     propose_plain_terms();
+    for (const Index j : roles_.counters) series(j).propose_seasons();
     settle_sizes();
-    for_each_time([](SeriesProposals<Real> time) { time.propose_memory(); }, true);
+    for (const Index j : roles_.numbers) series(j).propose_memory();
+    for (const Index j : roles_.counters) {
+      if (is_read(j)) series(j).propose_memory();
+    }
 
     const std::vector<Term> margins = strongest_margins();
     const Sample<Real> residuals = choice_.residuals();
@@ -58,23 +63,42 @@ class TermChooser {
     });
   }
 
-  /// With `only_read`, a counter must have proved a time already.
-  template <class Propose>
-  void for_each_time(const Propose& propose, bool only_read) {
-    for (const Index j : roles_.numbers) propose({choice_, roles_, j});
-    for (const Index j : roles_.counters) {
-      if (!only_read || is_read(j)) propose({choice_, roles_, j});
-    }
+  SeriesProposals<Real> series(Index j) { return {choice_, roles_, j}; }
+
+  /// Whether the residuals differ by the values of number j, beyond chance.
+  bool has_own_levels(Index j, const Sample<Real>& residuals) const {
+    const Index levels = count_of(survey_.distinct_values(j)) + 1;
+    const Vector<Real> places = tabulate(residuals.rows(), [&](Index i) {
+      return (static_cast<Real>(item(survey_.ranks(j), i)) + Real{0.5}) / static_cast<Real>(levels);
+    });
+    const Vector<Real> scaled = tabulate(residuals.rows(), [&](Index i) {
+      return residuals.t(i) * std::sqrt(residuals.batch().weight(i)) *
+             choice_.fit.sums.target_scale;
+    });
+    return binned_excess(places, scaled, levels) > 2;
   }
 
   /// A column's second term may do the work of its first, which must then pay too.
   void propose_plain_terms() {
-    const std::vector<Term> candidates = roles_.optional_terms();
     const Index known = choice_.size();
+    const Sample<Real> residuals = choice_.residuals();
+    std::vector<Term> candidates = roles_.optional_curves();
+    for (const Index j : roles_.numbers) {
+      if (!roles_.may_be_labels(j)) continue;
+      // Many levels are dear to try, and too many for a batch.
+      const Index levels = count_of(survey_.distinct_values(j));
+      if (levels > choosing::most_levels_in_surface && !has_own_levels(j, residuals)) continue;
+      if (levels > choosing::columns_of_batch) {
+        choice_.consider({{factor(j)}});
+      } else if (count_of(candidates) < 3 * choosing::most_smooths) {
+        candidates.push_back(factor(j));
+      }
+    }
     // In a wide table they were picked by the targets, and the best of d gains ln d by chance.
     const double screening =
         roles_.is_wide ? std::log(static_cast<double>(survey_.inputs())) / 2 : 0;
-    choice_.consider_each(candidates, choosing::price(candidates.size()) + screening);
+    choice_.consider_each(candidates,
+                          choosing::price(std::max<std::size_t>(candidates.size(), 1)) + screening);
     for (Index k = known; k < choice_.size(); ++k) {
       for (Index old = 0; old < known; ++old) {
         if (choice_.term(old).is(TermKind::smooth) &&

@@ -92,17 +92,15 @@ class Roles {
     return is_skewed(j) ? plain.on_ranks() : plain.held();
   }
 
-  /// Other terms of one column.
-  std::vector<Term> optional_terms() const {
+  /// Other curves of one column.
+  std::vector<Term> optional_curves() const {
     std::vector<Term> terms;
     for (const Index j : counters) terms.push_back(curve(j));
     for (Index k = 0; k < std::min(count_of(numbers), choosing::most_smooths); ++k) {
       const Index j = item(numbers, k);
       if (survey_.distinct_values(j).size() < 3) continue;
       if (is_wide && survey_.sample.rows() >= choosing::rows_to_screen) terms.push_back(curve(j));
-      if (kind(j) == InputKind::date) continue;
       if (!is_wide && is_skewed(j)) terms.push_back(smooth(j, smooth_size()).held());
-      if (may_be_labels(j)) terms.push_back(factor(j));
     }
     return terms;
   }
@@ -126,6 +124,13 @@ class Roles {
     return kind(j) == InputKind::number &&
            count_of(values) >= std::max<Index>(survey_.rows_for_layout(), 10) && is_whole(j) &&
            values.back() - values.front() <= static_cast<Real>(4 * survey_.rows);
+  }
+
+  /// Whether its values repeat enough to have effects of their own, as the numbers of shops do.
+  bool may_be_labels(Index j) const {
+    const Index values = count_of(survey_.distinct_values(j));
+    return kind(j) == InputKind::number && values > 3 &&
+           (is_whole(j) ? 2 : 20) * values <= survey_.rows_for_layout();
   }
 
   void leave_out(Index j, const char* reason) const {
@@ -152,12 +157,6 @@ class Roles {
     const std::vector<Real>& values = survey_.distinct_values(j);
     return std::all_of(values.begin(), values.end(),
                        [](Real value) { return value == std::floor(value); });
-  }
-
-  /// Whether its values repeat enough to have effects of their own, as the numbers of shops do.
-  bool may_be_labels(Index j) const {
-    const Index values = count_of(survey_.distinct_values(j));
-    return values > 3 && (is_whole(j) ? 2 : 20) * values <= survey_.rows_for_layout();
   }
 
   /// Whether the rows were numbered after they were sorted by the target. Then the target turns at

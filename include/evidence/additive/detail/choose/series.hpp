@@ -76,7 +76,8 @@ class SeriesProposals {
     const Index knots = std::min(count_of(times_), choosing::knots_of_series);
     const double price = is_date_ ? -HUGE_VAL : is_clock_ ? -choosing::price() : choosing::price();
     const Term swing = fade(input_, rounded(5 * span_ / static_cast<double>(knots)), knots);
-    if (choice_.consider({{swing}, {}, price}, is_clock_ ? choosing::price_of_fade : price) &&
+    if (choice_.consider({{swing}, {}, price},
+                         is_date_ ? choosing::price_of_fade : choosing::price()) &&
         !is_date_)
       settle_range();
     Proposal wander{{walk(input_, knots), linear(input_)}, {}, price};

@@ -140,7 +140,7 @@ class SurfaceProposals {
         choosing::price() + static_cast<double>(found.price) +
         choosing::price_of_surface_per_row * static_cast<double>(choice_.sample.rows());
     const Real before = choice_.fit.log_evidence();
-    if (tuned.size < 10 ||
+    if (tuned.size < 10 || !found.predicts ||
         !(found.gain > 1 + static_cast<Real>(choosing::price_of_surface_per_row *
                                              static_cast<double>(search.rows()))) ||
         !choice_.consider({{term_of(tuned)}, {}, price}))
