@@ -13,7 +13,7 @@ namespace evidence::detail {
 /// rule, whose error falls exponentially once its steps are short beside a link's own scale of 1.
 template <class Real, class Visit>
 void for_each_node(Real mean, Real variance, const Visit& visit) {
-  if (variance == 0) return visit(mean, Real{1});
+  if (!(variance > 0) || std::isinf(variance)) return visit(mean, Real{1});
   const Real deviation = std::sqrt(variance);
   if (variance < Real{0.003}) {  // Gauss and Hermite's rule of three nodes
     for (const Real z : {Real{-1}, Real{0}, Real{1}})
@@ -22,9 +22,18 @@ void for_each_node(Real mean, Real variance, const Visit& visit) {
   }
   // A mean count, exp(eta), moves the bulk of the integrand out by one deviation.
   const Real end = 6 + std::min<Real>(deviation, 6);
-  const Real step = std::clamp<Real>(1 / deviation, Real{0.01}, Real{0.9});
-  for (Real z = -std::floor(end / step) * step; z <= end; z += step)
-    visit(mean + z * deviation, step * std::exp(-z * z / 2) / std::sqrt(2 * pi<Real>));
+  const auto visit_at = [&](Real z, Real step) { visit(mean + z * deviation, step * std::exp(-z * z / 2) / std::sqrt(2 * pi<Real>)); };
+  constexpr auto step = Real{0.9};
+  if (deviation <= 1 || std::abs(mean) > 2 * end * deviation) {
+    for (Real k = -std::floor(end / step); k * step <= end; ++k) visit_at(k * step, step);
+    return;
+  }
+  // A link bends near eta = 0. The nodes lie `step` apart there, and `step` deviations far from it.
+  const auto place = [&](Real z) { return std::asinh(deviation * std::sinh((z + mean / deviation) / 3)) * 3 / step; };
+  for (Real k = std::ceil(place(-end)), last = place(end); k <= last; ++k) {
+    const Real u = std::sinh(k * step / 3);
+    visit_at(3 * std::asinh(u / deviation) - mean / deviation, step * std::sqrt((1 + u * u) / (variance + u * u)));
+  }
 }
 
 /// A row's `size` is its exposure, or its number of trials.
