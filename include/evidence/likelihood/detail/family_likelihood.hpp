@@ -22,17 +22,22 @@ void for_each_node(Real mean, Real variance, const Visit& visit) {
   }
   // A mean count, exp(eta), moves the bulk of the integrand out by one deviation.
   const Real end = 6 + std::min<Real>(deviation, 6);
-  const auto visit_at = [&](Real z, Real step) { visit(mean + z * deviation, step * std::exp(-z * z / 2) / std::sqrt(2 * pi<Real>)); };
+  const auto visit_at = [&](Real z, Real step) {
+    visit(mean + z * deviation, step * std::exp(-z * z / 2) / std::sqrt(2 * pi<Real>));
+  };
   constexpr auto step = Real{0.9};
   if (deviation <= 1 || std::abs(mean) > 2 * end * deviation) {
     for (Real k = -std::floor(end / step); k * step <= end; ++k) visit_at(k * step, step);
     return;
   }
   // A link bends near eta = 0. The nodes lie `step` apart there, and `step` deviations far from it.
-  const auto place = [&](Real z) { return std::asinh(deviation * std::sinh((z + mean / deviation) / 3)) * 3 / step; };
+  const auto place = [&](Real z) {
+    return std::asinh(deviation * std::sinh((z + mean / deviation) / 3)) * 3 / step;
+  };
   for (Real k = std::ceil(place(-end)), last = place(end); k <= last; ++k) {
     const Real u = std::sinh(k * step / 3);
-    visit_at(3 * std::asinh(u / deviation) - mean / deviation, step * std::sqrt((1 + u * u) / (variance + u * u)));
+    visit_at(3 * std::asinh(u / deviation) - mean / deviation,
+             step * std::sqrt((1 + u * u) / (variance + u * u)));
   }
 }
 

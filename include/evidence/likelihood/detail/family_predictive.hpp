@@ -61,20 +61,30 @@ class FamilyPredictive final : public WholePredictive<Real> {
     const auto height = [&](Real eta) { return family_->at(t, row.noise, eta).log_density; };
     if (row.variance == 0) return height(row.mean) + family_->log_constant(t, row.noise);
 
+    if (family_->most(row.noise) == 1) {  // One trial is a gentle function, except far in its tail.
+      Real sum = 0;
+      Real total = 0;
+      for_each_node(row.mean, row.variance, [&](Real eta, Real weight) {
+        total += weight;
+        sum += weight * family_->mean(1, t > 0 ? eta : -eta);
+      });
+      if (sum > Real{1e-5}) return std::log(sum / total);
+    }
+
     // The trapezoid rule, outwards from the peak of the integrand.
     const auto joint = [&](Real eta) {
       return height(eta) - squared(eta - row.mean) / (2 * row.variance);
     };
-    const Real doubt = std::min(row.variance, most_variance);
+    const Real longest = 5 + std::sqrt(row.variance);
     Real peak = row.mean;
     Real precision = 1;
     for (int steps = 0; steps < 100; ++steps) {
       const RowScore<Real> here = family_->at(t, row.noise, peak);
-      precision = here.weight + 1 / doubt;
-      const Real step = (here.slope - (peak - row.mean) / doubt) / precision;
+      precision = here.weight + 1 / row.variance;
+      const Real step = (here.slope - (peak - row.mean) / row.variance) / precision;
       const Real before = joint(peak);
       const auto rises = [&](Real length) {
-        const Real next = peak + std::clamp<Real>(step, -5, 5) * length;
+        const Real next = peak + std::clamp(step, -longest, longest) * length;
         return joint(next) > before && (peak = next, true);
       };
       if (step * step * precision < Real{0.01} || !backtrack<Real>(1, 0, rises)) break;
@@ -101,7 +111,6 @@ class FamilyPredictive final : public WholePredictive<Real> {
 
  private:
   static constexpr Real negligible = Real{1e-14};
-  static constexpr Real most_variance = Real{1e6};
 
   /// The target is at most t where eta is below a random threshold, whose density is
   /// -dP(target <= t) / d eta. So this averages the normal's tail over that density. The nodes
