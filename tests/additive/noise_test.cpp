@@ -88,12 +88,12 @@ TEST_CASE("wild rows are discounted and named, however wild they are") {
   const double size = GENERATE(3.0, 30.0, 1e8);
   Rows rows(60, 1, 6, [](const VectorXd& x, auto& g) { return 2 + 3 * x(0) + 0.1 * g(); });
   for (const Index row : {7, 20, 41}) rows.t(row) += size;
-  const Model model = ev::fit_additive({ev::linear(0)}, rows.x, rows.t,
-                                       {GENERATE(ev::Noise::robust, ev::Noise::automatic)});
+  const ev::Noise noise = GENERATE(ev::Noise::robust, ev::Noise::automatic);
+  const Model model = ev::fit_additive({ev::linear(0)}, rows.x, rows.t, {noise});
   CAPTURE(size);
   CHECK_THAT(model.intercept(), WithinAbs(2, 0.1));
   CHECK(model.discounted_rows() == std::vector<Index>{7, 20, 41});
-  CHECK(ev::warnings(model).empty());
+  CHECK(ev::warnings(model).size() == (noise == ev::Noise::automatic ? 1 : 0));
 }
 
 TEST_CASE("leave-one-out under learnt noise bears rows of high leverage") {

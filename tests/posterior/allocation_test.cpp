@@ -52,6 +52,25 @@ TEST_CASE("RelevanceModel::predict_one allocates nothing after its first call", 
   CHECK(std::isfinite(sum));
 }
 
+TEST_CASE("AdditiveModel::predict_one allocates nothing, whatever its noise", "[allocation]") {
+  auto problem = support::linear_problem(1, GENERATE(15, 200), 2);
+  support::Random random(3);
+  for (Eigen::Index i = 0; i < problem.t.size(); ++i)
+    problem.t(i) = 1 + std::exp(problem.x(i, 0) / 2 + random.normal(1)(0));
+  ev::AdditiveOptions options{GENERATE(ev::Noise::even, ev::Noise::both, ev::Noise::automatic)};
+  options.transform = GENERATE(ev::Transform::none, ev::Transform::log);
+  const auto model =
+      ev::fit_additive({ev::smooth(0, 8), ev::linear(1)}, problem.x, problem.t, options);
+  double sum = 0;
+  const auto predict = [&] {
+    const auto one = model.predict_one({0.5, 9.0});
+    sum += one.interval(0.95).upper() + one.median() + one.log_density(2);
+  };
+  predict();
+  CHECK(count_allocations(predict) == 0);
+  CHECK(std::isfinite(sum));
+}
+
 TEST_CASE("OnlinePosterior updates, predicts, draws and forgets with no allocation",
           "[allocation][online]") {
   const auto intercept = GENERATE(ev::Intercept::none, ev::Intercept::flat);

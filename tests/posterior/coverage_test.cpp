@@ -82,7 +82,7 @@ TEST_CASE("intervals cover new rows, or the fit says why not") {
     const std::vector<double>& found = entry.second;
     const Eigen::Map<const VectorXd> all(found.data(), static_cast<Index>(found.size()));
     CAPTURE(rows, cols, entry.first);
-    CHECK(all.mean() >= (all.size() >= 3 ? 0.8 : 0.6));
+    CHECK(all.mean() >= (all.size() >= 3 ? 0.85 : 0.75));
   }
   // Warning of everything would pass the checks above, so tall fits must go without.
   if (rows > 2 * cols) CHECK(unwarned["one alpha"].size() + unwarned["ARD"].size() == 12);
