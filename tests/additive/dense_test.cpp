@@ -83,7 +83,8 @@ void check_against_dense(const Terms& terms, const Priors& priors_at, Weights we
   CHECK(relative_error(model.predict(x).mean(), mean) < tolerance);
   CHECK(relative_error(model.predict_mean(x), mean) < tolerance);
   CHECK(relative_error(ev::latent_covariance(model, x), covariance) < tolerance);
-  const MatrixXd noisy = covariance + identity(x.rows()) / model.beta();
+  // A new row has the geometric mean of the fitted rows' noise.
+  const MatrixXd noisy = covariance + identity(x.rows()) * std::exp(noise.array().log().mean());
   CHECK(relative_error(ev::predictive_covariance(model, x), noisy) < tolerance);
   for (Index i = 0; i < x.rows(); ++i) {
     CHECK_THAT(model.predict(x).variance()(i), WithinRel(noisy(i, i), tolerance));

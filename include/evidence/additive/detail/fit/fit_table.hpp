@@ -97,6 +97,8 @@ AdditiveState<Real> fit_coded(const Table<Real>& table,
   const std::vector<Term> terms = given ? *given : plan.choose(notes);
   AdditiveState<Real> state = fit_terms(plan.table(), terms, fitter, plan.scale, !given, notes);
   plan.finish(state, notes);
+  if (!given && terms.empty() && state.termination == Termination::converged)
+    state.termination = Termination::no_signal;
   name_wild_rows(state, table, options.noise == Noise::automatic);
   if (fitter.progress.is_stopped()) state.termination = Termination::stopped;
   state.notes = std::move(notes);

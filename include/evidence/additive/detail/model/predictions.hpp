@@ -180,18 +180,15 @@ Prediction<Scalar> AdditiveOutput<Scalar>::predict(const State& state, const Inp
   const Doubt<Real>& doubt = state.noise.doubt;
   result.set_freedom(Access{}, doubt.freedom);
   if (!doubt.has_errors()) return result;
-  // What lies beyond the columns stays as it is.
-  const Vector<Real> own = model.variances(inputs.view);
+  // The errors lack what lies beyond the columns, such as a new level.
   const Vector<Real> errors = model.with_design(inputs.view, [&](const Design<Real>& design) {
     return moments_of(doubt.errors, design).variances;
   });
   result.set_scales(
       Access{},
-      tabulate(x.rows,
-               [&](Index i) {
-                 return static_cast<Scalar>(errors(i) +
-                                            std::max<Real>(moments.variances(i) - own(i), 0));
-               }),
+      tabulate(
+          x.rows,
+          [&](Index i) { return static_cast<Scalar>(std::max(errors(i), moments.variances(i))); }),
       row_noises<Scalar>(x.rows, doubt.errors.noise_variance, given, state.noise.precision));
   return result;
 }
@@ -220,14 +217,10 @@ PointPrediction<Scalar> AdditiveOutput<Scalar>::predict_one(const State& state,
   Scratch<Real> phi(state.mean.gaussian.size());
   phi.data()[0] = 0;
   state.mean.layout.fill(row, phi.data(), 1);
-  const auto variance = [&](const Gaussian<Real>& gaussian) {
-    return moments_at(gaussian, [&](Index j) { return phi.data()[j]; }).variance;
-  };
-  result.set_scales(
-      Access{},
-      static_cast<Scalar>(variance(noise.doubt.errors) +
-                          std::max<Real>(f.variance - variance(state.mean.gaussian), 0)),
-      static_cast<Scalar>(noise.doubt.errors.noise_variance / given));
+  const Real error =
+      moments_at(noise.doubt.errors, [&](Index j) { return phi.data()[j]; }).variance;
+  result.set_scales(Access{}, static_cast<Scalar>(std::max(error, f.variance)),
+                    static_cast<Scalar>(noise.doubt.errors.noise_variance / given));
   return result;
 }
 

@@ -23,38 +23,11 @@ inline std::string copies_note(Index rows) {
 }
 
 template <class Real>
-SurveyPlan plan_for_choice_(const AdditiveOptions& options) {
-  SurveyPlan plan{count_of(options.inputs),
-                  {},
-                  {},
-                  most_levels<Real>(options),
-                  rows_to_sample<Real>(options, false),
-                  options.threads};
-  for (Index j = 0; j < plan.inputs; ++j) {
-    const InputKind kind = item(options.inputs, j).kind;
-    if (kind != InputKind::identifier) plan.used.push_back(j);
-    if (kind == InputKind::category) plan.factor_sets.push_back({j});
-  }
-  return plan;
-}
-template <class Real>
-std::vector<Term> main_terms_(const Survey<Real>& survey, const AdditiveOptions& options) {
-  std::vector<Term> terms;
-  for (Index j = 0; j < survey.inputs(); ++j) {
-    const InputKind kind = item(options.inputs, j).kind;
-    if (kind == InputKind::identifier || survey.is_constant(j)) continue;
-    terms.push_back(kind == InputKind::category            ? factor(j)
-                    : survey.distinct_values(j).size() < 3 ? linear(j)
-                                                           : smooth(j, 8).on_ranks());
-  }
-  return terms;
-}
-
-template <class Real>
 class AmountPlan {
  public:
   TargetScale<Real> scale;
-  /// The plain terms, the rows that they were tried on, and how they did there on `scale`.
+  /// The plain terms, the rows that they were tried on, and how the best scale did if one was
+  /// sought.
   Layout<Real> layout;
   Sample<Real> sample;
   std::optional<ScaleTrial<Real>> trial;
@@ -67,7 +40,7 @@ class AmountPlan {
     if (fitter.family != Family::gaussian || (given && options.transform == Transform::none))
       return;
     const Survey<Real> survey(table,
-                              given ? plan_for_terms(*given) : plan_for_choice_<Real>(options),
+                              given ? plan_for_terms(*given) : plan_for_choice<Real>(options),
                               fitter.settings.data_epsilon);
     const bool is_open = options.transform == Transform::automatic;
     if (!is_open) scale = scale_for(options.transform, survey);
@@ -79,12 +52,11 @@ class AmountPlan {
         is_open && survey.target().lowest >= 0 && !has_spike_at_zero(survey.sample);
     if (given && !may_choose) return;
     fitter.progress.begin("trying the target's scale");
-    layout = TermLayer<Real>(survey, options).lay(given ? *given : main_terms_(survey, options));
+    layout = TermLayer<Real>(survey, options).lay(given ? *given : main_terms(survey, options));
     const auto try_on = [&](const Sample<Real>& rows) {
       // A fixed input might be constant in fewer rows.
       sample = without_copies(given ? rows : rows.head(rows_to_try(layout)));
-      trial = may_choose ? best_scale(survey, layout, sample, fitter)
-                         : ScaleTrial<Real>(scale, layout, sample, fitter, false);
+      if (may_choose) trial = best_scale(survey, layout, sample, fitter);
     };
     if (!given && try_without_near_copies(survey.sample, try_on)) {
       notes.push_back(copies_note(distinct_.rows()));
@@ -92,7 +64,7 @@ class AmountPlan {
     } else {
       try_on(survey.sample);
     }
-    scale = trial->scale;
+    if (may_choose) scale = trial->scale;
   }
   AmountPlan(const AmountPlan&) = delete;
   AmountPlan& operator=(const AmountPlan&) = delete;
@@ -103,12 +75,12 @@ class AmountPlan {
 
   /// Products and surfaces may show that the target's own scale has the better mean after all.
   std::vector<Term> choose(std::vector<std::string>& notes) {
-    std::vector<Term> terms = choose_past_wild_rows(notes);
+    std::vector<Term> terms = choose_terms(table(), fitter_, fitter_.settings.data_epsilon, notes);
     if (!is_chosen()) return terms;
     const Layout<Real> chosen = lay(terms);
     if (chosen.columns() > noise_rules::most_retried_columns) return terms;
-    const ScaleTrial<Real> own({}, chosen, sample, fitter_, true);
-    const ScaleTrial<Real> again(scale, chosen, sample, fitter_, true);
+    const ScaleTrial<Real> own({}, chosen, sample, fitter_);
+    const ScaleTrial<Real> again(scale, chosen, sample, fitter_);
     const Vector<Real> copies =
         tabulate(sample.rows(), [&](Index i) { return std::min(own.copies(i), again.copies(i)); });
     if (!own.is_exact() && !again.is_exact() && is_vetoed(again.errors, own.errors, copies))
@@ -150,26 +122,6 @@ class AmountPlan {
     return TermLayer<Real>(survey, fitter_.options).lay(terms);
   }
 
-  /// Terms are chosen under even noise, where they would pass through a wild row, so such rows are
-  /// brought in. But several may be a pattern, if terms chosen for them predict each from the rest.
-  std::vector<Term> choose_past_wild_rows(std::vector<std::string>& notes) const {
-    const Real data_epsilon = fitter_.settings.data_epsilon;
-    const Table<Real> rows = table();
-    if (!trial) return choose_terms(rows, fitter_, data_epsilon, notes);
-    if (trial->wild_rows > 1) {
-      std::vector<std::string> own = notes;
-      std::vector<Term> terms = choose_terms(rows, fitter_, data_epsilon, own);
-      const ScaleTrial<Real> richer(scale, lay(terms), sample, fitter_, false);
-      if (!richer.is_exact() && 2 * richer.wild_rows <= trial->wild_rows &&
-          2 * richer.square_sum < trial->square_sum) {
-        notes = std::move(own);
-        return terms;
-      }
-    }
-    return choose_terms(trial->tamed(rows, layout, fitter_.settings.threads), fitter_, data_epsilon,
-                        notes);
-  }
-
   SurveyPlan plan_for_terms(const std::vector<Term>& terms) const {
     return plan_for<Real>(terms, fitter_.options, rows_to_sample<Real>(fitter_.options, false));
   }
@@ -198,8 +150,9 @@ class AmountPlan {
                           [&](Index i, Index j) { return rows.x(item(kept, i), j); }),
                  pick(rows.t), filled<Real>(count_of(kept), 1), pick(rows.precisions)};
     try_on(distinct_);
+    const ScaleTrial<Real> once = trial ? *trial : ScaleTrial<Real>(scale, layout, sample, fitter_);
     const Real middle = distinct_.t.sum() / static_cast<Real>(distinct_.rows());
-    return copies.mislead(0, trial->noise_variance * std::exp(-2 * trial->scale.log_slope(middle)));
+    return copies.mislead(0, once.noise_variance * std::exp(-2 * once.scale.log_slope(middle)));
   }
 
   /// The evidence becomes a density of the targets themselves, and is marked as theirs.

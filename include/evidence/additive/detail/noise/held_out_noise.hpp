@@ -86,7 +86,9 @@ struct HeldOutNoise {
     for (Index i = 0; i < size(); ++i) logs.push_back(std::log(standardized(i, squared_scale)));
     std::sort(logs.begin(), logs.end(), std::greater<>());
     const Real* sizes = logs.data();
-    const auto depth = static_cast<Index>(4 + std::sqrt(static_cast<double>(size())) / 2);
+    const Index depth =
+        std::min(static_cast<Index>(4 + std::sqrt(static_cast<double>(size())) / 2), size() - 3);
+    if (depth < 2) return infinity<Real>;
     const Real least_gap = std::log(Real{noise_rules::wild_ratio});
     for (Index k = std::min(most, size() - depth - 1); k >= 0; --k) {
       const Real slope = sum_over(depth, [&](Index j) { return sizes[k + j] - sizes[k + depth]; }) /

@@ -64,9 +64,9 @@ class NoiseLearner {
   /// Comes after `find_bulk`, and starts afresh from an even fit to the other rows.
   void drop_wild_rows() {
     const Index rows = sample.rows();
-    const Index most =
-        std::min({rows / 10, 2 + static_cast<Index>(std::sqrt(static_cast<double>(rows))),
-                  (rows - ties_.most_equal) / 4});
+    const Index most = std::min({std::max<Index>(rows / 10, 1),
+                                 2 + static_cast<Index>(std::sqrt(static_cast<double>(rows))),
+                                 (rows - ties_.most_equal) / 4});
     wild_size_ = held.wild_size(noise.variance, most, std::max(all_rows_, static_cast<Real>(rows)));
     for (Index i = 0; i < rows; ++i) {
       if (!(held.standardized(i, noise.variance) > wild_size_)) continue;
@@ -169,6 +169,7 @@ class NoiseLearner {
  private:
   Real reference() const { return noise.weighing.reference; }
   bool is_stopped() const { return fitter_.progress.is_stopped(); }
+  bool is_dear() const { return mean.sums.columns() > noise_rules::dear_columns; }
   int threads() const { return fitter_.settings.threads; }
 
   /// Calls visit with the rows that the mean is fitted to.
@@ -179,8 +180,8 @@ class NoiseLearner {
 
   void fit_evenly() {
     mean = fitter_.fit_gaussian(
-        mean.layout, [this](const VisitBatch<Real>& visit) { visit_rows(visit); }, Effort::rough,
-        &mean);
+        mean.layout, [this](const VisitBatch<Real>& visit) { visit_rows(visit); },
+        is_dear() && wild_rows == 0 ? Effort::step : Effort::rough, &mean);
   }
 
   /// Takes `mean` as a fit under even noise.
@@ -222,7 +223,8 @@ class NoiseLearner {
         noise.weigh(rows, function_at<Real>(layout, weights, rows.x, threads()), threads(), visit);
       });
     };
-    mean = fitter_.fit_gaussian(layout, working, effort, &mean, reference());
+    mean = fitter_.fit_gaussian(layout, working, is_dear() ? Effort::step : effort, &mean,
+                                reference());
   }
 
   void fit_mean(Effort effort, Real moved = 0) {
@@ -258,7 +260,8 @@ class NoiseLearner {
       weigh_by(has_tails && may_discount, ceiling);
       has_settled = std::abs(score - std::exchange(previous, score)) <
                     Real{noise_rules::tolerance} * held.count();
-      const bool is_last = has_settled || round == noise_rules::most_rounds;
+      const bool is_last = has_settled || round == (is_dear() ? 1 : noise_rules::most_rounds);
+      has_settled = has_settled || is_dear();
       // Now and then, groups that wild rows had hidden are let back in.
       fit_mean(is_last || round == 1 ? Effort::rough : Effort::step, shift - before);
       if (is_last) return;
@@ -294,17 +297,27 @@ class NoiseLearner {
   }
 
   /// Whether the squared errors exceed the even fit's, or the mean is off, by so many deviations.
+  /// One large error is never more than a deviation, so the mean is also set against the fit's own
+  /// spread.
   bool is_harmed(const Vector<Real>& even_errors, Real in_square, Real in_mean) const {
     const ExcessError<Real> excess(held.errors, even_errors, held.copies);
+    const Real unit = std::sqrt(reference());
+    const Real level = dot(means_.data(), held.copies.data(), means_.size()) / held.count();
+    Real total = 0;
     Real sum = 0;
     Real squares = 0;
+    Real variety = 0;
     for (Index i = 0; i < sample.rows(); ++i) {
-      const Real error = sample.precisions(i) * (sample.t(i) - means_(i)) / std::sqrt(reference());
-      sum += held.copies(i) * error;
-      squares += held.copies(i) * error * error;
+      const Real weight = held.copies(i) * sample.precisions(i);
+      const Real error = (sample.t(i) - means_(i)) / unit;
+      total += weight;
+      sum += weight * error;
+      squares += weight * sample.precisions(i) * error * error;
+      variety += weight * squared((means_(i) - level) / unit) +
+                 held.copies(i) * noise.variance / reference();
     }
     return (excess.ratio > 1 + in_square / 50 && excess.deviations > in_square) ||
-           std::abs(sum) > in_mean * std::sqrt(squares);
+           std::abs(sum) > std::min(in_mean * std::sqrt(squares), std::sqrt(variety * total) / 4);
   }
 
   /// Sets the noise's size and tails from the residuals about the bulk. Returns their score, less

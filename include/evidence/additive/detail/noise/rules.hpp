@@ -11,6 +11,9 @@ inline constexpr double margin = 2;
 /// A fiftieth of a nat for each row is far less than another sample would change the score by.
 inline constexpr double tolerance = 0.02;
 inline constexpr int most_rounds = 30;
+/// With more columns than this a fit takes seconds, so there are two rounds and the priors only
+/// step.
+inline constexpr Index dear_columns = 800;
 
 /// Below 2 degrees of freedom the variance is infinite, and by 100 Student's t is as good as
 /// normal.
@@ -41,7 +44,8 @@ inline constexpr double part_freedom = 30;
 /// below it would leave by chance less than once in e^6.
 inline constexpr double wild_ratio = 2.5;
 inline constexpr double wild_surprise = 6;
-/// With fewer rows, neither a wild row nor a bound at 0 nor a better scale can be told from chance.
+/// With fewer rows, a better scale cannot be told from chance; nor a bound at 0, with under twice
+/// as many.
 inline constexpr Index fewest_rows = 10;
 
 /// No scale draws in a spike at 0, so none is tried if over this share of the targets are 0.

@@ -1,7 +1,6 @@
 #pragma once
 
-// A quick fit of plain terms to a sample, which tells the target's best scale, and the rows that
-// would mislead the choice of terms.
+// The target's best scale, by a quick fit of plain terms to a sample on each.
 
 #include <evidence/additive/detail/noise/learn_noise.hpp>
 
@@ -14,29 +13,23 @@
 
 namespace evidence::detail {
 
-/// The same rows with each target replaced by its entry of change(batch). Both must outlive it.
-template <class Real, class Change>
-Table<Real> with_targets(const Table<Real>& table, Change change) {
-  return [&table, change](const VisitBatch<Real>& visit) {
-    table([&](Batch<Real> rows) {
-      const Vector<Real> t = change(rows);
-      rows.t = view_of(t);
-      visit(rows);
-    });
-  };
-}
-
+/// The same rows with their targets on this scale. The table must outlive the result.
 template <class Real>
 Table<Real> on_scale(const Table<Real>& table, const TargetScale<Real>& scale) {
   if (scale.transform == Transform::none) return table;
-  return with_targets(table, [scale](const Batch<Real>& rows) {
-    return tabulate(rows.rows(), [&](Index i) -> Real {
-      if (rows.count(i) == 0) return 0;
-      if (rows.t(i, 0) >= 0) return scale(rows.t(i, 0));
-      fail("the transform ", to_string(scale.transform), " is for targets of at least 0, but row ",
-           rows.first + i, " (counted from 0) has ", rows.t(i, 0));
+  return [&table, scale](const VisitBatch<Real>& visit) {
+    table([&](Batch<Real> rows) {
+      const Vector<Real> values = tabulate(rows.rows(), [&](Index i) -> Real {
+        if (rows.count(i) == 0) return 0;
+        if (rows.t(i, 0) >= 0) return scale(rows.t(i, 0));
+        fail("the transform ", to_string(scale.transform),
+             " is for targets of at least 0, but row ", rows.first + i, " (counted from 0) has ",
+             rows.t(i, 0));
+      });
+      rows.t = view_of(values);
+      visit(rows);
     });
-  });
+  };
 }
 
 /// Where there are zeros, the offset is the least of the positive targets but for a tenth of them.
@@ -67,18 +60,10 @@ struct ScaleTrial {
   Vector<Real> log_densities;
   Vector<Real> errors;
   Vector<Real> copies;  ///< 0 for a wild row
-  Index wild_rows = 0;
   Real noise_variance = 0;
-  Real square_sum = 0;  ///< of the errors on the scale, wild ones included
-  /// Wild rows lie over `wild_limit` from this function on the scale, and others within
-  /// `tame_limit`.
-  Vector<Real> weights = {};
-  Real wild_limit = HUGE_VAL;
-  Real tame_limit = HUGE_VAL;
 
-  /// The densities and errors are found only if they are `wanted`.
   ScaleTrial(TargetScale<Real> tried, const Layout<Real>& layout, const Sample<Real>& given,
-             TermFitter<Real>& fitter, bool wanted)
+             TermFitter<Real>& fitter)
       : scale(tried),
         log_densities(filled(given.rows(), Real{0})),
         errors(log_densities),
@@ -95,13 +80,7 @@ struct ScaleTrial {
     NoiseModel<Real>& noise = learnt.noise;
     const HeldOutNoise<Real>& held = learnt.held;
     copies = held.copies;
-    wild_rows = learnt.wild_rows;
     noise_variance = learnt.mean.noise_variance();
-    square_sum = dot(held.errors.data(), held.errors.data(), held.size());
-    weights = learnt.mean.weights();
-    wild_limit = noise.wild_limit;
-    tame_limit = 3 * std::sqrt(noise_variance);
-    if (!wanted) return;
     learnt.choose_shape();
     learnt.set_scale(scale);
     noise.shares_tails = noise.is_normal() && scale.transform == Transform::none;
@@ -115,21 +94,6 @@ struct ScaleTrial {
   }
 
   bool is_exact() const { return noise_variance == 0; }
-
-  /// The rows of a table on this scale, with each wild target brought in among the others.
-  Table<Real> tamed(const Table<Real>& table, const Layout<Real>& layout, int threads) const {
-    if (std::isinf(wild_limit)) return table;
-    return with_targets(table, [this, &layout, threads](const Batch<Real>& rows) {
-      const Vector<Real> means = function_at<Real>(layout, weights, rows.x, threads);
-      return tabulate(rows.rows(), [&](Index i) {
-        const Real root = std::sqrt(rows.precision(i));
-        const Real error = rows.t(i, 0) - means(i);
-        return root * std::abs(error) > wild_limit
-                   ? means(i) + std::copysign(tame_limit, error) / root
-                   : rows.t(i, 0);
-      });
-    });
-  }
 };
 
 /// Whether these errors are clearly the larger. A rare large shock makes a logarithm's density look
@@ -147,7 +111,7 @@ ScaleTrial<Real> best_scale(const Survey<Real>& survey, const Layout<Real>& layo
                             const Sample<Real>& sample, TermFitter<Real>& fitter) {
   std::vector<ScaleTrial<Real>> trials;
   for (const Transform transform : {Transform::none, Transform::sqrt, Transform::log}) {
-    trials.emplace_back(scale_for(transform, survey), layout, sample, fitter, true);
+    trials.emplace_back(scale_for(transform, survey), layout, sample, fitter);
     if (trials.back().is_exact()) return trials.back();
   }
   // A row that is wild on any scale would decide alone.

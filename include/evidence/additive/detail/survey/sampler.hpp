@@ -43,7 +43,8 @@ double checksum_of(const Batch<Real>& rows) {
       if (!std::isnan(value)) std::memcpy(&bits, &value, sizeof bits);
       hash = stirred(hash, bits ^ (bits >> 32U));
     }
-    sum += static_cast<double>(rows.count(i)) * static_cast<double>(hash >> 44U);
+    sum += static_cast<double>(rows.count(i)) *
+           static_cast<double>(stirred(stirred(hash, 0), 0) >> 44U);
   }
   return sum;
 }
