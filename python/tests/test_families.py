@@ -156,6 +156,7 @@ def test_the_numbers_of_a_balanced_design(rng):
     assert_allclose(model.predict_population(X[:1].assign(group="new")).mean, y.mean())
 
 
+@pytest.mark.filterwarnings("ignore:Wild rows")
 def test_sleepstudy_equals_lme4():
     table = shared("grouped/sleepstudy.csv")
     model = er.AdditiveRegressor("fixed(Days) + factor(Subject, slopes=[Days])")

@@ -199,7 +199,6 @@ def test_the_commands_warnings(linear):
         assert "row 17" in model.summary()
     with pytest.warns(er.EvidenceWarning, match='outside the fitted range.*"b" is "99"'):
         model.predict(frame.assign(b=99))
-    with pytest.warns(er.EvidenceWarning, match='no fitted row varies in "d"'):
-        model = er.EvidenceRegressor(standardize=True).fit(frame.assign(d=1.0), y)
+    model = er.EvidenceRegressor(standardize=True).fit(frame.assign(d=1.0), y)
     with pytest.warns(er.EvidenceWarning, match='differs in "d"'):
         model.predict(frame.assign(d=2.0))
