@@ -146,7 +146,9 @@ def test_the_picture_leads_with_the_inputs(table, rng):
     effect = model.input_effect("age")
     assert [curve.by_level for curve in effect.curves] == [None, "0", "1"]
     assert_allclose(
-        effect.curves[2].mean - effect.curves[1].mean, 2 * (effect.values - X["age"].mean()), atol=0.2
+        effect.curves[2].mean - effect.curves[1].mean,
+        2 * (effect.values - X["age"].mean()),
+        atol=0.2,
     )
     assert model.input_effect("day").values[0] == X["day"].min()
 

@@ -169,3 +169,19 @@ def test_we_read_the_commands_files(options, table, command, tmp_path):
     model = er.load(tmp_path / "model.json")
     new = write_new_rows(table, tmp_path)[model.feature_names_in_]
     assert_the_command_agrees(command, model, new, tmp_path)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_classifiers_go_to_and_from_the_command(classes, table, command, tmp_path):
+    X, terms = table[0][["age", "site"]], "smooth(age, size=6) + factor(site)"
+    y = pd.qcut(table[1], classes, labels=["a", "b", "c"][:classes]).astype(str)
+    X.assign(y=y).to_csv(tmp_path / "t.csv", index=False)
+    command("fit", tmp_path / "t.csv", "--target", "y", "--terms", terms, "--save", tmp_path / "m")
+    ours, theirs = er.AdditiveClassifier(terms).fit(X, y), er.load(tmp_path / "m")
+    assert theirs.get_params() == ours.get_params()
+    assert_array_equal(theirs.classes_, ours.classes_)
+    assert_allclose(theirs.predict_proba(X), ours.predict_proba(X), atol=1e-6)
+    ours.save(tmp_path / "m")
+    printed = pd.read_csv(io.StringIO(command("predict", tmp_path / "m", tmp_path / "t.csv")))
+    last = printed["mean"] if classes == 2 else printed.iloc[:, -1]
+    assert_allclose(last, ours.predict_proba(X)[:, -1], atol=1e-4)

@@ -162,7 +162,14 @@ def test_times_are_no_target(kind, linear):
     days = np.arange(120).astype("timedelta64[D]")
     days[3] = np.timedelta64("NaT", "D")
     dates = np.datetime64("2020-01-01", "s") + days
-    for y in (days, dates, pd.Series(dates), pd.Series(dates).dt.tz_localize("UTC"), [*days]):
+    for y in (
+        days,
+        dates,
+        pd.Series(dates),
+        pd.Series(dates).dt.tz_localize("UTC"),
+        [*days],
+        [pd.NaT, *linear[1][1:]],
+    ):
         with pytest.raises(ValueError, match="y has dates or durations"):
             kind().fit(linear[0], y)
 

@@ -166,6 +166,8 @@ class AdditiveEstimator(Estimator):
     @property
     def terms_(self) -> list[FittedTerm]:
         """What the evidence made of each term."""
+        if self._model().family() == "categorical":
+            raise AttributeError("each class has terms of its own: see of_class(label).terms_")
         return [FittedTerm(*term) for term in self._model().terms()]
 
     @property

@@ -4,6 +4,7 @@ scikit-learn's checks take longer than a small fit, so plain arrays go around th
 finds NaNs and infinities itself, in the course of its own pass.
 """
 
+import datetime
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeAlias
 
@@ -20,6 +21,7 @@ Array: TypeAlias = NDArray[np.float64]
 Matrix: TypeAlias = Any
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+_TIMES = (np.datetime64, np.timedelta64, datetime.date, datetime.timedelta)
 # 8 MB of doubles: enough to repay starting threads, and little to copy.
 _BLOCK_ENTRIES = 1 << 20
 
@@ -78,10 +80,12 @@ def _refuse_times(values: Any, name: str) -> None:
     """NumPy would make them counts of ticks, and NaT the lowest integer."""
     if is_frame(values):
         has_times = any(dtype.is_temporal() for dtype in nw.from_native(values).schema.dtypes())
-    elif nw.dependencies.is_into_series(values):
-        has_times = nw.from_native(values, series_only=True).dtype.is_temporal()
+    elif sparse.issparse(values):
+        has_times = False
     else:
-        has_times = not sparse.issparse(values) and np.asarray(values).dtype.kind in "Mm"
+        array = np.asarray(values)
+        kinds = set(map(type, array.flat)) if array.dtype == object else {array.dtype.type}
+        has_times = any(issubclass(kind, _TIMES) for kind in kinds)
     if has_times:
         raise ValueError(f"{name} has dates or durations: make them numbers, such as days")
 

@@ -56,8 +56,13 @@ def _estimator_for(
                 raise ValueError(
                     f"it names {len(fitted.classes)} classes of {len(model.classes())}"
                 )
-            is_linear = kind == "EvidenceClassifier"
-            return EvidenceClassifier() if is_linear else AdditiveClassifier(model.formula())
+            if kind == "EvidenceClassifier":
+                return EvidenceClassifier()
+            # Each of several classes may have chosen terms of its own.
+            first = model.of_class(0) if model.family() == "categorical" else model
+            return AdditiveClassifier(
+                first.formula() if first.formula() == model.formula() else "auto"
+            )
         return AdditiveRegressor(
             model.formula(), family=model.family(), transform=model.transform(), noise=model.noise()
         )

@@ -67,7 +67,7 @@ class InputAverages {
   Real size(Index j) const {
     const Vector<Real> values = with_missing(j, known_values(j));
     const Vector<Real> shares = shares_at(j, values);
-    const Matrix<Real> others = background(background_rows(j));
+    const Matrix<Real> others = background(mean_rows(j));
     Real size = 0;
     for (Index f = 0; f < functions(); ++f) {
       const std::vector<Index> terms = reading(f, j);
@@ -162,8 +162,14 @@ class InputAverages {
                          std::optional<Real> held) const {
     const TermModel<Real>& model = function(f);
     const std::vector<Index> terms = reading(f, j);
-    Matrix<Real> others = background(std::min<Index>(background_rows(j), 32));
-    if (held) std::fill_n(&others(0, by), others.rows(), *held);
+    const Vector<Real> shares = shares_at(j, values);
+    const auto rows = [&](Index count) {
+      Matrix<Real> x = background(count);
+      if (held) std::fill_n(&x(0, by), count, *held);
+      return x;
+    };
+    const Matrix<Real> moves = centred_means(f, terms, j, values, shares, rows(mean_rows(j)));
+    Matrix<Real> others = rows(variance_rows(j));
     // A curve's point is c'w, where c is an average of rows of the design matrix less another.
     const auto add = [&](Index a, Real share, Vector<Real>& c) {
       std::fill_n(&others(0, j), others.rows(), values(a));
@@ -175,7 +181,6 @@ class InputAverages {
             [&](Index /*row*/, Index column, Real value) { own[column] += weight * value; });
       }
     };
-    const Vector<Real> shares = shares_at(j, values);
     Vector<Real> baseline = filled<Real>(model.weights.size(), 0);
     for (Index a = 0; a < values.size(); ++a) {
       if (shares(a) > 0) add(a, -shares(a), baseline);
@@ -184,7 +189,8 @@ class InputAverages {
     for (Index a = 0; a < values.size(); ++a) {
       Vector<Real> c = baseline;
       add(a, 1, c);
-      moments.means(a) = inner_product(c, model.weights);
+      moments.means(a) = sum_over(moves.cols(), [&](Index b) { return moves(a, b); }) /
+                         static_cast<Real>(moves.cols());
       moments.variances(a) = model.variance_of(c);
     }
     return moments;
@@ -264,14 +270,23 @@ class InputAverages {
     return input.quantile(static_cast<Real>(2 * a + 1) / static_cast<Real>(2 * strata));
   }
 
-  /// One row is exact for an input that has no partner. Large surfaces can afford only a few.
-  Index background_rows(Index j) const {
+  /// The columns of the terms that tie input j to others.
+  Index shared_columns(Index j) const {
     Index columns = 0;
     for (const LiveTerm& term : terms_) {
       if (!term.is_sum && term.inputs.size() > 1 && has(term.inputs, j))
         columns += term.laid->inner_columns();
     }
-    return columns == 0 ? 1 : std::clamp<Index>(16'000 / columns, 8, 64);
+    return columns;
+  }
+
+  /// How many rows to average over. One is exact for an input that has no partner. A variance costs
+  /// the square of the columns for each row, and fewer rows only make its band somewhat wider.
+  Index mean_rows(Index j) const {
+    return shared_columns(j) == 0 ? 1 : shared_columns(j) < 500 ? 64 : 32;
+  }
+  Index variance_rows(Index j) const {
+    return shared_columns(j) == 0 ? 1 : std::clamp<Index>(16'000 / shared_columns(j), 8, 32);
   }
 
   Matrix<Real> background(Index rows) const {
