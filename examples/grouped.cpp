@@ -1,4 +1,4 @@
-// A line for each of 20 plants, with random intercepts and slopes: docs/how-to/grouped.md.
+// A study like lme4's sleepstudy, with a line for each of 18 subjects: docs/how-to/grouped.md.
 
 #include <evidence/evidence.hpp>
 
@@ -12,33 +12,39 @@ namespace ev = evidence;
 int main() {
   std::mt19937 engine(1);
   std::normal_distribution<double> normal;
-  std::vector<std::vector<double>> rows;  // the week, and the plant's number
-  std::vector<double> height;
-  for (int plant = 0; plant < 20; ++plant) {
-    const double start = 20 + 3 * normal(engine);
-    const double growth = 2 + 0.5 * normal(engine);
-    const int weeks = plant == 19 ? 2 : 8;  // The last plant was measured only twice.
-    for (int week = 0; week < weeks; ++week) {
-      rows.push_back({static_cast<double>(week), static_cast<double>(plant)});
-      height.push_back(start + growth * week + normal(engine));
+  std::vector<std::vector<double>> rows;  // the day, and the subject's number
+  std::vector<double> reaction;
+  for (int subject = 0; subject < 18; ++subject) {
+    const double start = 250 + 25 * normal(engine);
+    const double rate = 10 + 6 * normal(engine);
+    for (int day = 0; day < 10; ++day) {
+      rows.push_back({static_cast<double>(day), static_cast<double>(subject)});
+      reaction.push_back(start + rate * day + 25 * normal(engine));
     }
   }
 
   ev::AdditiveOptions options;
-  options.inputs = {{"week"}, {"plant", ev::InputKind::category}};
-  const auto terms =
-      ev::parse_terms("fixed(week) + factor(plant) + linear(week):factor(plant)", options.inputs);
-  const auto model = ev::fit_additive(terms, rows, height, options);
+  options.inputs = {{"Days"}, {"Subject", ev::InputKind::category}};
+  const auto model = ev::fit_additive({ev::fixed(0), ev::factor(1, {0})}, rows, reaction, options);
   std::cout << model << '\n';
 
-  // Week 7 of a plant with eight measurements, of one with two, and of a new one.
-  const Eigen::MatrixXd wanted{{7, 0}, {7, 19}, {7, 20}};
-  const auto p = model.predict(wanted);
-
-  for (int i = 0; i < 3; ++i) {
-    std::printf("plant %2.0f at week 7: %.1f +- %.1f\n", wanted(i, 1), p.mean()(i), p.stddev()(i));
+  for (const auto& effect : model.levels(1)) {
+    if (effect.level == "3")
+      std::printf("subject 3, %s: %.1f +- %.1f\n", effect.part.c_str(), effect.mean, effect.stddev);
   }
+  const Eigen::MatrixXd late{{9, 3}};
+  const Eigen::MatrixXd early{{2, 3}};
+  const auto week = model.difference(late, early);
+  std::printf("a week adds %.0f +- %.0f for subject 3\n", week.mean()(0), week.stddev()(0));
 
-  const auto one_slope = ev::fit_additive({ev::fixed(0), ev::factor(1)}, rows, height, options);
-  std::cout << ev::compare({model, one_slope});
+  const auto known = model.predict_one({9, 3});
+  const auto stranger = model.predict_one({9, 99});  // any number that the fit did not see
+  const auto typical = model.predict_population(late);
+  std::printf("day 9, subject 3:        %.0f +- %.0f\n", known.mean(), known.stddev());
+  std::printf("day 9, a new subject:    %.0f +- %.0f\n", stranger.mean(), stranger.stddev());
+  std::printf("day 9, population mean:  %.0f +- %.0f\n", typical.mean()(0),
+              typical.latent_stddev()(0));
+
+  const auto one_rate = ev::fit_additive({ev::fixed(0), ev::factor(1)}, rows, reaction, options);
+  std::cout << ev::compare({model, one_rate});
 }
