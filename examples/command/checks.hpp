@@ -19,6 +19,8 @@ class Checks {
   Checks(const AnyModel& any, const Plan& plan, const Dataset& data, const Request& request,
          Console& console)
       : plan_(plan), data_(data), request_(request) {
+    if (const auto* model = std::get_if<AdditiveModel>(&any))
+      has_noise_ = model->family() == ev::Family::gaussian;
     const ev::FitCheck check =
         std::visit([&](const auto& model) { return data.checker().check(model); }, any);
     for (const ev::Warning& warning : check.warnings) add(warning);
@@ -54,7 +56,7 @@ class Checks {
   /// The option that adds this to what is learnt of the noise, or nothing if it is learnt already.
   std::string noise_option(const std::string& kind) const {
     const std::string asked = request_.noise.value_or(request_.is_auto ? "auto" : "even");
-    if (asked == kind || asked == "both" || asked == "auto") return "";
+    if (!has_noise_ || asked == kind || asked == "both" || asked == "auto") return "";
     return concat("--noise ", asked == "even" ? kind : "both", barred());
   }
 
@@ -97,9 +99,12 @@ class Checks {
                    : "Add a walk(COLUMN) over the rows' time, or a factor(COLUMN) for their "
                      "groups.";
       case Kind::uneven_noise:
-        return "Give the rows --weights or transform the target" + or_give(noise_option("uneven"));
+        return (has_noise_ ? "Give the rows --weights" : "Try other terms") +
+               or_give(noise_option("uneven"));
       case Kind::wild_rows:
         return "Check them" + or_give(noise_option("robust"));
+      case Kind::overdispersed:
+        return request_.trials ? warning.advice() : "Give --family negative_binomial.";
       case Kind::binary_target:
         return "For probabilities, give --family binomial" + barred() + '.';
       default:
@@ -110,6 +115,7 @@ class Checks {
   const Plan& plan_;
   const Dataset& data_;
   const Request& request_;
+  bool has_noise_ = true;
 };
 
 }  // namespace command

@@ -48,12 +48,14 @@ A basis is one of these, or several joined by +:
 Adding ,input=COLUMN keeps a part to that input.
 
 Terms are joined by +, and a:b is the product of two. Each has a prior of its own:
-  fixed(x, ...)          slopes that are not shrunk
+  fixed(x, ...)          slopes that are not shrunk, or a category's contrasts; takes baseline=LEVEL
   linear(x, ...)         slopes that are
   factor(x)              an offset for each level of text, flags or numbers
+  factor(g, slopes=[x])  and a slope for each, with their correlation
   smooth(x)              a curve; takes size=N
   periodic(x, period=P)  a curve that repeats; for dates P may be day, week or year
   walk(x)                a random walk, for a series that drifts
+  fade(x)                swings of a series that die away
   surface(x, z, ...)     a smooth function of several inputs
 A name with spaces or signs goes in backquotes.
 

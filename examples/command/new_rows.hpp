@@ -81,20 +81,26 @@ class NewRows {
   /// Calls use(block, x) for each block of rows, where x has all the model's inputs.
   void read(const char* activity, const std::function<void(const Block&, const Matrix&)>& use) {
     bool has_warned = false;
-    for (Block block; table_.read(block); console_.progress(activity, table_)) {
-      if (shape_.weight()) check_weights(table_, block, *shape_.weight(), false);
-      if (shape_.has_exposure || shape_.has_trials)
-        check_weights(table_, block, shape_.size(), true);
-      const Rows rows(block, shape_);
-      Matrix x = Matrix::Zero(rows.size(), saved_.input_size());
-      for (std::size_t j = 0; j < used_.size(); ++j)
-        x.col(static_cast<Index>(used_[j])) = rows.columns(j);
-      try {
-        use(block, x);
-        if (!has_warned) has_warned = warn_of_constants(x);
-      } catch (const ev::InvalidArgument& error) {
-        fail(table_.name(), ": ",
-             with_lines(error.what(), [&](std::size_t row) { return block.lines.at(row); }));
+    const auto* model = std::get_if<Model>(&saved_.model);
+    // The design matrix of a piece takes about 16 MiB.
+    const std::size_t step = std::max<std::size_t>(
+        16, 2 * mebibyte / at(model ? model->basis().size() : saved_.input_size()));
+    for (Block all; table_.read(all); console_.progress(activity, table_)) {
+      if (shape_.weight()) check_weights(table_, all, *shape_.weight(), false);
+      if (shape_.has_exposure || shape_.has_trials) check_weights(table_, all, shape_.size(), true);
+      for (std::size_t first = 0; first < all.rows(); first += step) {
+        const Block block = all.middle(first, std::min(step, all.rows() - first));
+        const Rows rows(block, shape_);
+        Matrix x = Matrix::Zero(rows.size(), saved_.input_size());
+        for (std::size_t j = 0; j < used_.size(); ++j)
+          x.col(static_cast<Index>(used_[j])) = rows.columns(j);
+        try {
+          use(block, x);
+          if (!has_warned) has_warned = warn_of_constants(x);
+        } catch (const ev::InvalidArgument& error) {
+          fail(table_.name(), ": ",
+               with_lines(error.what(), [&](std::size_t row) { return block.lines.at(row); }));
+        }
       }
     }
     console_.clear_progress();

@@ -27,7 +27,7 @@ inline Axis axis_of(const Dataset& data, Index input) {
 
 /// Whether the terms add up on the target's own scale, so that a residual can be added to them.
 inline bool is_on_own_scale(const AdditiveModel& model) {
-  return model.family() == ev::Family::gaussian;
+  return model.family() == ev::Family::gaussian && model.transform() == ev::Transform::none;
 }
 
 /// Curves along one axis: lines in bands, or a bar for each level.
@@ -131,7 +131,9 @@ class ModelPanels {
     const std::vector<Fitted> noise_terms = model_.noise_terms();
     room = figures.size() + most_noises;
     for (const std::size_t k : largest_first(noise_terms)) {
-      if (figures.size() < room)
+      const bool is_drawable =
+          is_on_own_scale(model_) || noise_terms[k].term.inputs()[0] < points_.x.cols();
+      if (figures.size() < room && is_drawable)
         figures.push_back(noise_panel(noise_terms[k], static_cast<Index>(k)));
     }
     return figures;
@@ -167,7 +169,10 @@ class ModelPanels {
     const ev::Family family = model_.family();
     if (family == ev::Family::binomial || family == ev::Family::categorical)
       return "effect on the log odds";
-    return (family == ev::Family::gaussian ? "effect on " : "effect on log ") + data_.target();
+    const char* scale = is_on_own_scale(model_)                     ? ""
+                        : model_.transform() == ev::Transform::sqrt ? "sqrt "
+                                                                    : "log ";
+    return concat("effect on ", scale, data_.target());
   }
 
   plot::Figure input_panel(Index input) const {

@@ -255,13 +255,21 @@ class FitReport : public Report {
     return names;
   }
 
+  template <class Fitted>
+  static bool has_shape(const Fitted& model) {
+    if constexpr (std::is_same_v<Fitted, AdditiveModel>)
+      return model.noise() == ev::Noise::robust || model.noise() == ev::Noise::both;
+    return false;
+  }
+
   void describe_noise(const AdditiveModel& model) {
     if (model.transform() != ev::Transform::none)
-      add("transform", "transform", ev::to_string(model.transform()));
+      add("transform", "transform", ev::to_string(model.transform()),
+          ", which is the scale of the effects and the noise");
     const double freedom = model.degrees_of_freedom();
     line("noise", ev::to_string(model.noise()),
          std::isinf(freedom)
-             ? ""
+             ? (has_shape(model) ? ": a mixture of normals" : "")
              : concat(": Student's t with ", decimals(freedom, 1), " degrees of freedom"));
     const std::vector<std::size_t> discounted = data_.lines_of(model.discounted_rows());
     if (!discounted.empty()) line("discounted", lines_in_words(discounted));
@@ -296,8 +304,7 @@ class FitReport : public Report {
     const double typical = data_.checker().typical_precision();
     if (json["family"] == "gaussian") {
       add("beta", "beta", model.beta(), request_.beta ? " (held)" : "");
-      line(json.value("degrees_of_freedom", Json()).is_number() ? "noise scale" : "noise deviation",
-           deviation / std::sqrt(typical),
+      line(has_shape(model) ? "noise scale" : "noise deviation", deviation / std::sqrt(typical),
            request_.weights ? concat(" at the median weight, ", typical) : "");
       json["noise_deviation"] = json_number(deviation);
     }

@@ -183,7 +183,7 @@ FitCheck check_fit(const Fitted& model, CheckedRows rows) {
         "outside 0 to 1.",
         "For probabilities, fit the binomial family.");
   }
-  constexpr Index most_work = 10'000'000'000;  // multiply-adds, or about a second
+  constexpr Index most_work = 3'000'000'000;  // multiply-adds, or a few tenths of a second
   const Index each = complexity.columns * std::min(complexity.columns, rows.fitted);
   rows.thin(std::max<Index>(200, most_work / each));
   const auto check_residuals = [&] {
@@ -196,8 +196,10 @@ FitCheck check_fit(const Fitted& model, CheckedRows rows) {
       for (Index& row : added) row = static_cast<Index>(numbers(row, 0));
       check.warnings.push_back(added.empty() ? warning : warning.about_rows(added));
     }
+    const bool has_enough = rows.stride == 1 || rows.rows() >= 5000;
     // Each setting that is tuned lowers the error by about one part in the number of rows.
-    if (complexity.has_plain_error && complexity.tuned <= std::max<Index>(3, rows.fitted / 20)) {
+    if (has_enough && complexity.has_plain_error &&
+        complexity.tuned <= std::max<Index>(3, rows.fitted / 20)) {
       const double rmse = checked.rms_error();
       const double unexplained = complexity.is_least_squares ? rmse * rmse / rows.variance() : NAN;
       check.error = {rmse, 1 - unexplained, rows.rows()};

@@ -78,6 +78,31 @@ TEST_CASE("Counts take an exposure, in predict too", "[command]") {
   folder.refuses("fit bad.csv --target n --family poisson", "line 4");
 }
 
+TEST_CASE("A transform predicts in the target's units, and --beta holds the noise", "[command]") {
+  const Folder folder;
+  folder.write("t.csv", csv("x,y", 200, [](double i) {
+                 return Numbers{i / 100, std::exp(i / 100 + jitter(i))};
+               }));
+  const std::string fit = "fit t.csv --target y --terms 'fixed(x)' ";
+  CHECK(folder.json(fit + "--transform log --save m.json")["transform"] == "log");
+  folder.write("new.csv", "x\n1\n");
+  const Numbers row = rows_of(folder.run("predict m.json new.csv --median").out).at(0);
+  check_close(row.at(4), std::exp(1), 0.15);
+  check_close(row[0] / row[4], std::exp(0.25), 0.05);  // half the variance of the jitter
+  check_close(folder.json(fit + "--beta 4")["noise_deviation"], 0.5);
+}
+
+TEST_CASE("The report leads with the inputs that matter most", "[command]") {
+  const Folder folder;
+  folder.write("t.csv", plane(100));
+  const std::string fit = "fit t.csv --target y --terms 'fixed(b) + fixed(a)'";
+  const Json ranked = folder.json(fit + " --effects")["ranked_inputs"];
+  CHECK(ranked.at(0)["name"] == "a");
+  check_close(ranked[0]["size"], std::sqrt(2), 0.05);  // twice the deviation of a sine
+  check_close(ranked[0]["curves"][0]["effect"].back(), 2, 0.05);
+  CHECK_THAT(folder.run(fit).out, ContainsSubstring("acts with\na "));
+}
+
 TEST_CASE("Terms learn from missing cells, and leave out rows with no target", "[command]") {
   const Folder folder;
   std::ostringstream text("x,y\n1,NA\n", std::ios::ate);

@@ -191,6 +191,7 @@ class RowStream {
     }
     if (is_dropped.empty()) return;
     block.lines.resize(kept);
+    block.copies.resize(kept * copied_.size());
     block.values.resize(kept * block.width);
   }
 

@@ -51,6 +51,13 @@ struct Block {
 
   std::size_t rows() const { return lines.size(); }
   const double* row(std::size_t i) const { return values.data() + i * width; }
+  Block middle(std::size_t first, std::size_t count) const {
+    const std::size_t copied = copies.size() / rows();
+    return {{row(first), row(first + count)},
+            {lines.data() + first, lines.data() + first + count},
+            width,
+            {copies.data() + first * copied, copies.data() + (first + count) * copied}};
+  }
   void append(const Block& other, std::size_t i) {
     values.insert(values.end(), other.row(i), other.row(i + 1));
     lines.push_back(other.lines[i]);
