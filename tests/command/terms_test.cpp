@@ -178,9 +178,14 @@ TEST_CASE("The picture has a panel for each input and for the noise", "[command]
   folder.run(
       "fit t.csv --target y --terms 'smooth(x) + factor(site) + linear(x):factor(open)' --plot "
       "t.svg");
-  for (const char* text : {"effect on y", "south, far", "x, by open", "TRUE", "Residuals"}) {
+  for (const char* text : {"effect on y", "south, far", "open", "TRUE", "Residuals"}) {
     CHECK_THAT(folder.read("t.svg"), ContainsSubstring(text));
   }
+  folder.write("cross.csv", csv("x,g,y", 60, [](double i) {
+                 return Numbers{i, std::fmod(i, 2), (std::fmod(i, 2) - 0.5) * i + jitter(i)};
+               }));
+  folder.run("fit cross.csv --target y --terms 'factor(g, slopes=[x])' --plot cross.svg");
+  CHECK_THAT(folder.read("cross.svg"), ContainsSubstring("x, by g"));
   folder.write("fan.csv", csv("x,y", 150, [](double i) {
                  return Numbers{i, std::exp(i / 40) * jitter(i)};
                }));
