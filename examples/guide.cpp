@@ -34,7 +34,7 @@ void in_batches(const Eigen::MatrixXd& X, const Eigen::VectorXd& t) {
 
 void with_an_alpha_each(const Eigen::MatrixXd& X, const Eigen::VectorXd& t) {
   const auto model = ev::fit_ard(X, t);
-  std::cout << model << model.posterior().mean() << '\n';  // The unused column's weight is 0.
+  std::cout << model << model.posterior().mean() << '\n';  // A pruned weight is 0.
 }
 
 void as_scikit_learn(const Eigen::MatrixXd& X, const Eigen::VectorXd& t) {
