@@ -1,6 +1,7 @@
 // The blocked factor against the dense one, which a fit to statistics always uses.
 
 #include "additive/tables.hpp"
+#include "support/allocations.hpp"
 
 #include <string>
 #include <vector>
@@ -77,6 +78,7 @@ TEST_CASE("The blocked factor gives the dense factor's model", "[additive]") {
   const MatrixXd others = tabulate(5, 3, [&](Index i, Index j) { return x(4 - i, j); });
   CHECK(difference(blocked.difference(x, others), dense.difference(x, others)) < tolerance);
   const auto one = blocked.predict_one({4, 0, 5});
+  CHECK(support::count_allocations([&] { (void)blocked.predict_one({3, 327, 2}); }) == 0);
   CHECK_THAT(one.variance(), WithinRel(blocked.predict(x).variance()(1), 1e-9));
   CHECK_THAT(one.mean(), WithinRel(blocked.predict(x).mean()(1), 1e-12));
   CHECK(relative_error(ev::leave_one_out(blocked, table.x, table.t).residuals(),

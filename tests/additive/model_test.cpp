@@ -55,6 +55,76 @@ TEST_CASE("The evidence chooses a smooth's size, unless it is given", "[additive
   CHECK(columns(ev::fit_additive({ev::periodic(0, 1.0 / 3)}, cycle.x, cycle.t)) >= 30);
 }
 
+TEST_CASE("A curve's far peak is found at any size", "[additive]") {
+  const Problem table =
+      curve_table(5, 500, 0.1, [](double x) { return std::sin(20 * two_pi * x); });
+  // A flat fit is a peak too, of about -540.
+  CHECK(fit("smooth(x0, size=160)", table).log_evidence() > 100);
+}
+
+TEST_CASE("nats is what a refit loses, and rivals are named", "[additive]") {
+  Problem table = mixed_table(3, 150);
+  const Model whole = fit("smooth(x0, size=8) + linear(x1) + factor(x2)", table);
+  const Model without = fit("smooth(x0, size=8) + linear(x1)", table);
+  CHECK_THAT(whole.terms()[2].nats.value(),
+             WithinAbs(whole.log_evidence() - without.log_evidence(), 1e-3));
+  CHECK(ev::warnings(whole).empty());
+
+  Random random(1);
+  for (Index i = 0; i < 150; ++i) {
+    table.x(i, 1) = table.x(i, 0) + 0.005 * random.normal(1)(0);
+    table.t(i) = std::sin(2 * table.x(i, 0)) + 0.3 * random.normal(1)(0);
+  }
+  const Model rivals = fit("smooth(x0) + smooth(x1)", table);
+  CHECK(rivals.terms()[0].nats.value() + rivals.terms()[1].nats.value() < 3);
+  CHECK_THAT(ev::warnings(rivals).at(0), ContainsSubstring("smooth(x0)") &&
+                                             ContainsSubstring("smooth(x1)") &&
+                                             ContainsSubstring("rivals"));
+}
+
+TEST_CASE("Known error bars give weighted least squares, whatever the scatter", "[additive]") {
+  const Problem table = curve_table(6, 12, 5, [](double x) { return 3 * x; });
+  const VectorXd precisions =
+      tabulate(12, [](Index i) { return 100.0 * static_cast<double>(1 + i % 3); });
+  ev::AdditiveOptions options;
+  options.fixed_beta = 1;
+  const Model model =
+      ev::fit_additive({ev::fixed(0)}, table.x, table.t, options, ev::Precisions(precisions));
+  const auto total = [&](int power) {
+    return ev::detail::sum_over(
+        12, [&](Index i) { return precisions(i) * std::pow(table.x(i), power); });
+  };
+  CHECK(model.beta() == Approx(1));
+  const auto slope = model.weights()[1];
+  CHECK_THAT(slope.stddev,
+             WithinRel(1 / std::sqrt(total(2) - total(1) * total(1) / total(0)), 1e-9));
+  CHECK_THAT(slope.upper - slope.mean, WithinRel(1.959964 * slope.stddev, 1e-6));
+  options.noise = ev::Noise::robust;
+  CHECK_THROWS_SAYING(fit("fixed(x0)", table, options), ev::InvalidArgument,
+                      "both known and learnt");
+}
+
+TEST_CASE("A cursor with counts and precisions feeds a fit with learnt noise", "[additive]") {
+  const Problem table = curve_table(7, 90, 0.2, [](double x) { return std::sin(5 * x); });
+  const VectorXd counts = tabulate(90, [](Index i) { return i == 4 ? 2.0 : 1.0; });
+  const VectorXd precisions =
+      tabulate(90, [](Index i) { return 1.0 + static_cast<double>(i % 2); });
+  const ev::RowSource<double> cursor(1, [&](const auto& take) {
+    for (Index first = 0; first < 90; first += 30)
+      take(table.x.middleRows(first, 30), table.t.segment(first, 30),
+           ev::Counts(counts.segment(first, 30)), ev::Precisions(precisions.segment(first, 30)));
+  });
+  const auto source = [](Index i) { return i < 90 ? i : 4; };
+  const Problem copied = picked(table, 91, source);
+  const ev::Precisions of_copies(tabulate(91, [&](Index i) { return precisions(source(i)); }));
+  const ev::AdditiveOptions options{GENERATE(ev::Noise::even, ev::Noise::robust)};
+  CHECK(difference(ev::fit_additive({ev::smooth(0)}, cursor, options).predict(table.x),
+                   ev::fit_additive({ev::smooth(0)}, copied.x, copied.t, options, of_copies)
+                       .predict(table.x)) < 1e-6);
+  CHECK_THAT(ev::fit(cursor).log_evidence(),
+             WithinAbs(ev::fit(copied.x, copied.t, of_copies).log_evidence(), 1e-9));
+}
+
 TEST_CASE("Effects are centred, and add up to the mean", "[additive]") {
   const Problem table = mixed_table(2, 70);
   const Model model =

@@ -175,6 +175,20 @@ TEST_CASE("The dispersion of counts is found, or said to be Poisson's", "[likeli
              ContainsSubstring("negative_binomial"));
 }
 
+TEST_CASE("Whole numbers are counts only where that predicts them better", "[likelihood]") {
+  ev::AdditiveOptions options = of_family(Family::automatic);
+  options.transform = ev::Transform::automatic;
+  Problem table = linear_targets(12, Family::negative_binomial, 200, 1);
+  CHECK(fit("linear(x0)", table, options).family() == Family::negative_binomial);
+  // Ratings vary far less than a count of their size would.
+  Random random(1);
+  for (Index i = 0; i < 200; ++i)
+    table.t(i) = std::max(0.0, std::round(5 + 1.5 * table.x(i) + 0.6 * random.normal(1)(0)));
+  CHECK(fit("linear(x0)", table, options).family() == Family::gaussian);
+  for (Index i = 0; i < 200; ++i) table.t(i) = table.t(i) > 5 ? 1 : 0;
+  CHECK(fit("linear(x0)", table, options).family() == Family::binomial);
+}
+
 TEST_CASE("Classes are fitted each against the rest, and their probabilities add to 1",
           "[likelihood]") {
   Random random(9);

@@ -65,7 +65,10 @@ class TargetSurvey {
     if (rows == 0) fail("there are no rows of positive weight that have a target");
   }
 
-  bool are_counts() const { return !no_count_ && !has_precisions_ && values.back() > 0; }
+  /// Whole numbers that stay clear of 0 are amounts, for which the noise can be learnt too.
+  bool may_be_counts() const {
+    return !no_count_ && !has_precisions_ && values.size() > 2 && lowest_ <= 2;
+  }
   bool are_yes_or_no() const { return values == std::vector<Real>{0, 1} && !has_precisions_; }
 
   /// Refuses targets that this family cannot have. `name` gives a value in the user's words.
@@ -123,6 +126,7 @@ class TargetSurvey {
     has_failure_ = has_failure_ || row.t < row.size;
     note(first_, true);
     if (values.size() == 2 && (row.t - values[0]) * (row.t - values[1]) == 0) return;
+    lowest_ = std::min(lowest_, row.t);
     note(infinite_, std::isinf(row.t));
     note(no_count_, row.t < 0 || row.t != std::floor(row.t));
     if (values.size() > most_classes) return;
@@ -137,6 +141,7 @@ class TargetSurvey {
          size == RowSize::trials ? text_of(" of ", row.size) : "");
   }
 
+  Real lowest_ = infinity<Real>;
   bool has_precisions_ = false;
   bool has_failure_ = false;
   /// The first row of each kind.

@@ -57,7 +57,7 @@ std::optional<Family> plain_family(const TargetSurvey<Real>& targets,
   if (options.family != Family::automatic) return options.family;
   if (targets.size == RowSize::exposure) return Family::negative_binomial;
   if (targets.size == RowSize::trials || targets.are_yes_or_no()) return Family::binomial;
-  return targets.are_counts() ? std::nullopt : std::optional(Family::gaussian);
+  return targets.may_be_counts() ? std::nullopt : std::optional(Family::gaussian);
 }
 
 /// The model of a categorical target, from those of its classes.

@@ -3,6 +3,7 @@
 // The steps of an additive fit, in order: choose the terms, fit them, learn the noise.
 
 #include <evidence/additive/detail/choose/choose_terms.hpp>
+#include <evidence/additive/detail/choose/counts.hpp>
 #include <evidence/additive/detail/choose/sizes.hpp>
 #include <evidence/additive/detail/fit/fit_response.hpp>
 #include <evidence/additive/detail/noise/amount_plan.hpp>
@@ -93,6 +94,11 @@ AdditiveState<Real> fit_coded(const Table<Real>& table,
   fitter.family = options.family == Family::automatic ? Family::gaussian : options.family;
   std::vector<std::string> notes;
   AmountPlan<Real> plan(table, given, fitter, notes);
+  if (are_better_as_counts(plan, fitter)) {
+    AdditiveOptions as_counts = options;
+    as_counts.family = Family::negative_binomial;
+    return fit_coded(table, given, as_counts, data_epsilon);
+  }
   // Chosen terms are fitted as given ones are, so that their formula gives the same model.
   const std::vector<Term> terms = given ? *given : plan.choose(notes);
   AdditiveState<Real> state = fit_terms(plan.table(), terms, fitter, plan.scale, !given, notes);
@@ -125,7 +131,8 @@ AdditiveState<Real> fit_table(const Table<Real>& table,
       watched, options, [&](const Table<Real>& coded, const AdditiveOptions& own) {
         return fit_coded(coded, given, own, data_epsilon);
       });
-  state.checksum = checksum.value_or(0);
+  // The first pass over shards shows no inputs.
+  state.checksum = options.shards == nullptr ? checksum.value_or(0) : 0;
   return state;
 }
 

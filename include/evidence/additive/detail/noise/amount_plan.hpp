@@ -37,7 +37,9 @@ class AmountPlan {
              TermFitter<Real>& fitter, std::vector<std::string>& notes)
       : table_(table), fitter_(fitter) {
     const AdditiveOptions& options = fitter.options;
-    if (fitter.family != Family::gaussian || (given && options.transform == Transform::none))
+    const bool may_count = options.family == Family::automatic;
+    if (fitter.family != Family::gaussian ||
+        (given && options.transform == Transform::none && !may_count))
       return;
     const Survey<Real> survey(table,
                               given ? plan_for_terms(*given) : plan_for_choice<Real>(options),
@@ -45,18 +47,19 @@ class AmountPlan {
     const bool is_open = options.transform == Transform::automatic;
     if (!is_open) scale = scale_for(options.transform, survey);
     // The fit itself refuses a negative target, and names its row.
-    if ((given && !is_open) || (scale.is_bounded && survey.target().lowest < 0) ||
+    if ((given && !is_open && !may_count) || (scale.is_bounded && survey.target().lowest < 0) ||
         survey.sample.rows() < noise_rules::fewest_rows)
       return;
     const bool may_choose =
         is_open && survey.target().lowest >= 0 && !has_spike_at_zero(survey.sample);
-    if (given && !may_choose) return;
+    if (given && !may_choose && !may_count) return;
     fitter.progress.begin("trying the target's scale");
     layout = TermLayer<Real>(survey, options).lay(given ? *given : main_terms(survey, options));
     const auto try_on = [&](const Sample<Real>& rows) {
       // A fixed input might be constant in fewer rows.
       sample = without_copies(given ? rows : rows.head(rows_to_try(layout)));
       if (may_choose) trial = best_scale(survey, layout, sample, fitter);
+      if (!may_choose && may_count) trial.emplace(scale, layout, sample, fitter);
     };
     if (!given && try_without_near_copies(survey.sample, try_on)) {
       notes.push_back(copies_note(distinct_.rows()));

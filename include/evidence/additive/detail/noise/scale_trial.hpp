@@ -89,6 +89,12 @@ struct ScaleTrial {
       const Real root = std::sqrt(sample.precisions(i));
       const LatentRow<Real> row = learnt.left_out(i);
       log_densities(i) = noise.predictive->log_density(row, given.t(i));
+      if (fitter.options.family == Family::automatic) {
+        // What may be counts is judged as a count is: by the probability of rounding to it.
+        const Real below = given.t(i) > 0 ? noise.predictive->cdf(row, given.t(i) - Real{0.5}) : 0;
+        const Real mass = noise.predictive->cdf(row, given.t(i) + Real{0.5}) - below;
+        if (mass > Real{1e-9}) log_densities(i) = std::log(mass);
+      }
       errors(i) = root * (given.t(i) - noise.predictive->moments(row).mean);
     }
   }
