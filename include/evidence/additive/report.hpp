@@ -35,7 +35,7 @@ std::vector<Warning> diagnose(const AdditiveModel<Scalar>& model) {
   if (model.termination() == Termination::no_noise && !has_shocks) {
     found.emplace_back(
         WarningKind::no_noise,
-        "No noise: the mean passes through every target, so intervals have no width at the data.",
+        "No noise: the mean passes through every target, so the variance is 0 at the data.",
         "If the targets are noisy, check that no input contains them, or use fewer or smaller "
         "terms.");
   } else if (!has_shocks && std::isfinite(state.residual_freedom()) &&

@@ -29,7 +29,7 @@ std::vector<Warning> diagnose(const RelevanceModel<Scalar>& model) {
   if (model.termination() == Termination::no_noise) {
     found.emplace_back(
         WarningKind::no_noise,
-        "No noise: the mean passes through every target, so intervals have no width at the data.",
+        "No noise: the mean passes through every target, so the variance is 0 at the data.",
         "If the targets are noisy, use fewer columns or more rows, or hold beta at a known value.");
   }
   if (fit.fallback_threshold > 0) {

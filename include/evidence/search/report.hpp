@@ -28,7 +28,7 @@ std::vector<Warning> diagnose(const EvidenceResult<Scalar>& result) {
   if (result.termination() == Termination::no_noise) {
     found.emplace_back(WarningKind::no_noise,
                        "No noise: the evidence is highest when the mean passes through every "
-                       "target, so intervals have no width at the data.",
+                       "target, so the variance is 0 at the data.",
                        "If the targets are noisy, check that no input contains them, use fewer "
                        "columns or more rows, or hold beta at a known value.");
   }

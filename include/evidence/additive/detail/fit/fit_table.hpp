@@ -62,7 +62,7 @@ AdditiveState<Real> fit_terms(const Table<Real>& table, const std::vector<Term>&
                      notes);
   }
   std::optional<AdditiveState<Real>> learnt;
-  if (learns_noise && !fit.is_free_of_noise() && !fitter.progress.is_stopped()) {
+  if (learns_noise && !fitter.progress.is_stopped()) {
     learnt = learn_noise(fit, survey, table, fitter, scale, notes);
   }
   if (learns_noise && !learnt) fit = fitter.fit(fit.layout, table, Effort::full, &fit);
@@ -100,9 +100,16 @@ AdditiveState<Real> fit_coded(const Table<Real>& table,
     return fit_coded(table, given, as_counts, data_epsilon);
   }
   // Chosen terms are fitted as given ones are, so that their formula gives the same model.
-  const std::vector<Term> terms = given ? *given : plan.choose(notes);
-  AdditiveState<Real> state = fit_terms(plan.table(), terms, fitter, plan.scale, !given, notes);
-  plan.finish(state, notes);
+  const std::vector<Term> terms =
+      given ? *given : choose_terms(plan.table(), fitter, data_epsilon, notes);
+  const auto fit = [&, earlier = notes] {
+    notes = earlier;
+    AdditiveState<Real> state = fit_terms(plan.table(), terms, fitter, plan.scale, !given, notes);
+    plan.finish(state, notes);
+    return state;
+  };
+  AdditiveState<Real> state = fit();
+  if (plan.gives_up_scale(state)) state = fit();
   if (!given && terms.empty() && state.termination == Termination::converged)
     state.termination = Termination::no_signal;
   name_wild_rows(state, table, options.noise == Noise::automatic);

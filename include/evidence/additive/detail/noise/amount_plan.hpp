@@ -2,8 +2,9 @@
 
 // A real-valued target on its way to the fit of its terms, and back to its own units.
 
-#include <evidence/additive/detail/choose/choose_terms.hpp>
+#include <evidence/additive/detail/choose/roles.hpp>
 #include <evidence/additive/detail/model/even_state.hpp>
+#include <evidence/additive/detail/noise/reweighted.hpp>
 #include <evidence/additive/detail/noise/scale_trial.hpp>
 #include <evidence/statistics/detail/copies.hpp>
 
@@ -76,19 +77,19 @@ class AmountPlan {
   /// The rows to fit.
   Table<Real> table() const { return on_scale(table_, scale); }
 
-  /// Products and surfaces may show that the target's own scale has the better mean after all.
-  std::vector<Term> choose(std::vector<std::string>& notes) {
-    std::vector<Term> terms = choose_terms(table(), fitter_, fitter_.settings.data_epsilon, notes);
-    if (!is_chosen()) return terms;
-    const Layout<Real> chosen = lay(terms);
-    if (chosen.columns() > noise_rules::most_retried_columns) return terms;
-    const ScaleTrial<Real> own({}, chosen, sample, fitter_);
-    const ScaleTrial<Real> again(scale, chosen, sample, fitter_);
-    const Vector<Real> copies =
-        tabulate(sample.rows(), [&](Index i) { return std::min(own.copies(i), again.copies(i)); });
-    if (!own.is_exact() && !again.is_exact() && is_vetoed(again.errors, own.errors, copies))
-      scale = {};
-    return terms;
+  /// With all its terms and its noise, a model on a chosen scale may prove to have the worse mean.
+  /// If so this goes back to the target's own scale, and returns true.
+  bool gives_up_scale(const AdditiveState<Real>& state) {
+    if (!is_chosen() || state.noise.variance == 0 || fitter_.progress.is_stopped() ||
+        state.mean.layout.columns() > noise_rules::most_retried_columns)
+      return false;
+    const ScaleTrial<Real> own({}, state.mean.layout, sample, fitter_);
+    Vector<Real> errors =
+        hold_out_amounts(state, view_of(sample.x), sample.t, weights_of(sample)).residuals;
+    for (Index i = 0; i < sample.rows(); ++i) errors(i) *= std::sqrt(sample.precisions(i));
+    if (own.is_saturated || !is_vetoed(errors, own.errors, own.copies)) return false;
+    scale = {};
+    return true;
   }
 
   /// Takes a model of `table()` to the target's units.
@@ -118,11 +119,6 @@ class AmountPlan {
     return sum_over(rows.rows(), [&](Index i) {
              return rows.counts(i) * ((rows.t(i) == 0 ? 1 : 0) - Real{noise_rules::most_zeros});
            }) > 0;
-  }
-
-  Layout<Real> lay(const std::vector<Term>& terms) const {
-    const Survey<Real> survey(table(), plan_for_terms(terms), fitter_.settings.data_epsilon);
-    return TermLayer<Real>(survey, fitter_.options).lay(terms);
   }
 
   SurveyPlan plan_for_terms(const std::vector<Term>& terms) const {

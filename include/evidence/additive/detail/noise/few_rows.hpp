@@ -55,9 +55,7 @@ void allow_for_precisions(AdditiveState<Real>& state, const TermFit<Real>& even,
       sample == nullptr || !sample->is_whole || sample->rows() > most_rows || state.mean.levels)
     return;
   if (noise.variance > 0) {
-    RowWeights<Real> weights;
-    weights.take(Counts(sample->counts));
-    weights.take(Precisions(sample->precisions));
+    const RowWeights<Real> weights = weights_of(*sample);
     warn_if_worse_than_constant(hold_out_amounts(state, view_of(sample->x), sample->t, weights),
                                 view_of(sample->t), weights, state.warnings);
   }

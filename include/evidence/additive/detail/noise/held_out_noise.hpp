@@ -47,6 +47,8 @@ struct HeldOutNoise {
         slope += copies(i) * row.slope;
         weight += copies(i) * row.weight;
       }
+      // The residuals cannot show a noise that is under a hundredth of the function's doubt.
+      if (slope < 0 && weight < count() / 500) break;
       // A step is never below -2.4, however far the scale must fall, and may be far too high.
       const Real move = weight > 0 ? slope / weight : 0;
       factor *= move > 0 ? 1 + move : std::exp(move);

@@ -4,10 +4,8 @@
 // and fit the mean again. Automatic noise also sets wild rows aside, and keeps the mean the mean.
 
 #include <evidence/additive/detail/noise/mixture.hpp>
-#include <evidence/additive/detail/noise/noise_model.hpp>
 #include <evidence/additive/detail/noise/spread.hpp>
-#include <evidence/additive/detail/survey/ties.hpp>
-#include <evidence/posterior/detail/held_out_rows.hpp>
+#include <evidence/additive/detail/noise/weighed_mean.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -18,32 +16,16 @@
 namespace evidence::detail {
 
 template <class Real>
-class NoiseLearner {
- public:
-  Sample<Real> sample;  ///< on which the noise is learnt; its wild rows come to have no count
-  TermFit<Real> mean;
-  NoiseModel<Real> noise;
-  std::optional<TermFit<Real>> spread;
-  HeldOutNoise<Real> held;
-  Vector<Real> scales;      ///< the sample's squared scales
-  Index wild_rows = 0;      ///< of the sample
-  bool is_weighed = false;  ///< whether `mean` is other than the fit to all rows under even noise
-  bool has_settled = true;
+class NoiseLearner : public WeighedMean<Real> {
+  using Base = WeighedMean<Real>;
 
-  /// `even` is that fit, to the `table` from which these rows come.
-  NoiseLearner(TermFitter<Real>& fitter, Sample<Real> rows, const Table<Real>& table,
-               TermFit<Real> even)
-      : sample(std::move(rows)),
-        mean(std::move(even)),
-        fitter_(fitter),
-        table_(table),
-        ties_(sample.t),
-        all_rows_(mean.sums.count),
-        // A sample has too few rows of each level of a large factor.
-        fits_sample_(sample.is_whole || !mean.levels) {
-    if (!sample.is_whole && fits_sample_) fit_evenly();
-    start_evenly();
-  }
+ public:
+  using Base::Base;
+  using Base::sample, Base::mean, Base::noise, Base::held, Base::wild_rows, Base::is_weighed;
+
+  std::optional<TermFit<Real>> spread;
+  bool has_settled = true;
+  Vector<Real> scales;      ///< the sample's squared scales
 
   /// Discounts rows for as long as they bend the mean, whose misfit would pass for uneven noise.
   void find_bulk() {
@@ -55,7 +37,9 @@ class NoiseLearner {
       const NoiseTails<Real> tails = held.student(ones);
       set_size(tails, ones);
       const Real gain = tails.score - std::exchange(before, tails.score);
-      if (gain < Real{noise_rules::bent} * held.count() || round == most || is_stopped()) return;
+      if (gain < Real{noise_rules::bent} * held.count() * (is_dear() ? 4 : 1) || round == most ||
+          is_stopped())
+        return;
       weigh_by(true, noise_rules::ceiling);
       fit_mean(round == 1 ? Effort::rough : Effort::step);
     }
@@ -74,10 +58,20 @@ class NoiseLearner {
       ++wild_rows;
     }
     noise.wild_limit = wild_size_ * std::sqrt(noise.variance);
-    if (!sample.is_whole) judge_.emplace(mean);
-    if (!is_weighed && wild_rows == 0) return;
-    fit_evenly();
-    start_evenly();
+    if (!sample.is_whole) judge_ = mean;
+    if (is_weighed || wild_rows > 0) {
+      fit_evenly();
+      // The few rows that are left may be too few to show any noise.
+      if (mean.is_free_of_noise()) mean = at_ratios(mean, filled<Real>(mean.layout.groups(), 0));
+      start_evenly();
+    }
+    // Where the function's doubt dwarfs the noise, tame rows lie many of its scales away.
+    noise.wild_limit = std::max(noise.wild_limit, Real{1.5} * max_over(rows, [&](Index i) {
+                                                    return sample.counts(i) > 0
+                                                               ? std::abs(sample.t(i) - means_(i)) *
+                                                                     std::sqrt(sample.precisions(i))
+                                                               : 0;
+                                                  }));
   }
 
   /// The rounds. For automatic noise, weights must not cost the mean its accuracy: if they do, they
@@ -134,106 +128,9 @@ class NoiseLearner {
     for (int step = 0; step < 20 && is_mean_too_high(); ++step) noise.reach *= Real{0.9};
   }
 
-  /// The last fit, in which every row of the table has its part.
-  void fit_all_rows() {
-    if (sample.is_whole || !fits_sample_) return;
-    fits_sample_ = false;
-    // The sample's fit knows little of a rare level, so it may misjudge how far its rows lie.
-    const bool has_levels = std::any_of(mean.layout.terms.begin(), mean.layout.terms.end(),
-                                        [](const auto& term) { return !term->factors.empty(); });
-    if (has_levels && std::isfinite(noise.weighing.freedom)) refit(Effort::step);
-    refit(Effort::rough);
-  }
-
-  /// Visits the table's rows, with no count for those that are wild. Returns how many are.
-  Index visit_tame_rows(const VisitBatch<Real>& visit) const {
-    Index found = 0;
-    table_([&](Batch<Real> rows) {
-      const Vector<Real> means = judge_ ? judge_->means(rows.x) : Vector<Real>();
-      const Vector<Real> counts = tabulate(rows.rows(), [&](Index i) -> Real {
-        const Real error = judge_ ? rows.t(i, 0) - means(i) : 0;
-        if (rows.count(i) == 0 || !noise.is_wild(error, rows.precision(i))) return rows.count(i);
-        const Real doubt =
-            wild_size_ * std::sqrt(judge_->predict_row(rows.x.middle_rows(i, 1)).variance);
-        if (!noise.is_wild(std::max<Real>(std::abs(error) - doubt, 0), rows.precision(i)))
-          return rows.count(i);
-        ++found;
-        return 0;
-      });
-      rows.counts = counts.data();
-      visit(rows);
-    });
-    return found;
-  }
-
  private:
-  Real reference() const { return noise.weighing.reference; }
-  bool is_stopped() const { return fitter_.progress.is_stopped(); }
-  bool is_dear() const { return mean.sums.columns() > noise_rules::dear_columns; }
-  int threads() const { return fitter_.settings.threads; }
-
-  /// Calls visit with the rows that the mean is fitted to.
-  void visit_rows(const VisitBatch<Real>& visit) const {
-    if (fits_sample_) return visit(sample.batch());
-    visit_tame_rows(visit);
-  }
-
-  void fit_evenly() {
-    mean = fitter_.fit_gaussian(
-        mean.layout, [this](const VisitBatch<Real>& visit) { visit_rows(visit); },
-        is_dear() && wild_rows == 0 ? Effort::step : Effort::rough, &mean);
-  }
-
-  /// Takes `mean` as a fit under even noise.
-  void start_evenly() {
-    StudentNoise<Real>& weighing = noise.weighing = {};
-    noise.variance = weighing.reference = weighing.floor = weighing.ceiling = mean.noise_variance();
-    noise.spread = nullptr;
-    is_weighed = false;
-    leave_rows_out(sample.batch());
-  }
-
-  /// `working` is the sample as the mean was fitted to it. A row's copies are left out together and
-  /// count once, unless the targets are discrete and so repeat by chance.
-  void leave_rows_out(const Batch<Real>& working) {
-    RowMoments<Real> moments = mean.moments(view_of(sample.x));
-    held = {sample.counts, sample.counts, sample.counts};
-    for (Index i = 0; i < sample.rows(); ++i) {
-      const Real once = std::min<Real>(sample.counts(i), 1);
-      const Real removed = (ties_.is_discrete ? once : sample.counts(i)) * working.precision(i);
-      const Real rest = rest_of(removed * moments.variances(i) / reference());
-      const Real target = sample.t(i) + noise.weighing.shift;
-      if (!ties_.is_discrete) held.copies(i) = once > 0 ? 1 : 0;
-      held.errors(i) = std::sqrt(sample.precisions(i)) *
-                       ((target - moments.means(i)) / rest - noise.weighing.shift);
-      held.latent(i) = sample.precisions(i) * moments.variances(i) / rest;
-    }
-    means_ = std::move(moments.means);
-  }
-
-  static Real rest_of(Real leverage) { return std::max(1 - leverage, std::sqrt(epsilon<Real>)); }
-
-  /// One pass of the reweighting loop, at the present mean plus `moved`.
-  void refit(Effort effort, Real moved = 0) {
-    Vector<Real> weights = mean.weights();
-    weights(weights.size() - 1) += moved;
-    const Layout<Real> layout = mean.layout;
-    const Table<Real> working = [&](const VisitBatch<Real>& visit) {
-      visit_rows([&](const Batch<Real>& rows) {
-        noise.weigh(rows, function_at<Real>(layout, weights, rows.x, threads()), threads(), visit);
-      });
-    };
-    mean = fitter_.fit_gaussian(layout, working, is_dear() ? Effort::step : effort, &mean,
-                                reference());
-  }
-
-  void fit_mean(Effort effort, Real moved = 0) {
-    refit(effort, moved);
-    is_weighed = true;
-    const Vector<Real> before = tabulate(sample.rows(), [&](Index i) { return means_(i) + moved; });
-    noise.weigh(sample.batch(), before, threads(),
-                [&](const Batch<Real>& rows) { leave_rows_out(rows); });
-  }
+  using Base::reference, Base::is_stopped, Base::is_dear, Base::fit_evenly, Base::start_evenly, Base::fit_mean;
+  using Base::fitter_, Base::ties_, Base::all_rows_, Base::means_, Base::wild_size_, Base::judge_;
 
   void weigh_by(bool discounts, double ceiling) {
     StudentNoise<Real>& weighing = noise.weighing;
@@ -250,32 +147,38 @@ class NoiseLearner {
       // Discounting finds the bulk's centre. The shift takes that to the mean, but one number
       // cannot do so for noise that is far from symmetric.
       Real& shift = noise.weighing.shift;
-      const Real before = shift;
-      if (is_automatic && std::isfinite(noise.weighing.freedom)) shift += mean_error();
-      may_discount = may_discount && 4 * shift * shift < noise.variance * (noise.spread ? 4 : 1);
-      if (!may_discount) shift = 0;
+      const Real moved =
+          is_automatic && std::isfinite(noise.weighing.freedom) ? mean_error(HUGE_VAL) : 0;
+      shift += moved;
       const auto [score, has_tails] = estimate_size(asked);
-      if (!has_tails) shift = 0;
+      for (int step = 0; step < 5 && is_automatic && !is_weighed; ++step)
+        shift = -mean_error(noise.freedom);
+      may_discount = may_discount && 4 * shift * shift < noise.variance * (noise.spread ? 4 : 1);
+      if (!may_discount || !has_tails) shift = 0;
       if (!is_weighed && !noise.spread && !(has_tails && may_discount)) return;
       weigh_by(has_tails && may_discount, ceiling);
       has_settled = std::abs(score - std::exchange(previous, score)) <
                     Real{noise_rules::tolerance} * held.count();
-      const bool is_last = has_settled || round == (is_dear() ? 1 : noise_rules::most_rounds);
+      const bool is_last = has_settled || is_dear() || round == noise_rules::most_rounds;
       has_settled = has_settled || is_dear();
       // Now and then, groups that wild rows had hidden are let back in.
-      fit_mean(is_last || round == 1 ? Effort::rough : Effort::step, shift - before);
+      fit_mean(is_last || round == 1 ? Effort::rough : Effort::step, moved);
       if (is_last) return;
     }
   }
 
-  /// Of the fitted rows, as they would weigh without discounting.
-  Real mean_error() const {
+  /// Of the fitted rows, as they would weigh under these tails.
+  Real mean_error(double freedom) const {
+    const auto inverse = static_cast<Real>(1 / std::max(freedom, noise_rules::weighing_freedom));
     Real sum = 0;
     Real total = 0;
     for (Index i = 0; i < sample.rows(); ++i) {
-      const Real weight = sample.counts(i) * sample.precisions(i) *
-                          (reference() / std::min(scales(i), noise.weighing.ceiling));
-      sum += weight * (sample.t(i) - means_(i));
+      const Real error = sample.t(i) - means_(i);
+      const Real square = sample.precisions(i) * squared(error + noise.weighing.shift) / scales(i);
+      const Real weight =
+          sample.counts(i) * sample.precisions(i) / (1 + inverse * square) *
+          (reference() / std::min(scales(i), Real{noise_rules::ceiling} * reference()));
+      sum += weight * error;
       total += weight;
     }
     return sum / total;
@@ -379,14 +282,6 @@ class NoiseLearner {
     noise.highest = *std::max_element(logs.data(), logs.data() + logs.size()) - typical;
   }
 
-  TermFitter<Real>& fitter_;
-  const Table<Real>& table_;
-  Ties<Real> ties_;
-  Real all_rows_;
-  bool fits_sample_;
-  Vector<Real> means_;  ///< at the sample
-  Real wild_size_ = HUGE_VAL;
-  std::optional<TermModel<Real>> judge_;  ///< of which rows beyond the sample are wild
 };
 
 }  // namespace evidence::detail

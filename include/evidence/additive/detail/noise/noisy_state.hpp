@@ -17,6 +17,7 @@ namespace evidence::detail {
 /// The rounds take some ten passes of rows x columns^2.
 template <class Real>
 Index rows_for_noise(Index rows, Index columns, const AdditiveOptions& options) {
+  if (columns > noise_rules::dear_columns) return noise_rules::rows_if_dear;
   const auto size = static_cast<double>(columns + 1);
   const double by_memory = static_cast<double>(options.memory_limit) / (4 * sizeof(Real) * size);
   double by_time = std::max(8 * size, 4e9 / (size * size));
@@ -101,14 +102,21 @@ std::optional<AdditiveState<Real>> learn_noise(const TermFit<Real>& even,
                                                const TargetScale<Real>& scale,
                                                std::vector<std::string>& notes) {
   const Noise asked = fitter.options.noise;
+  // Terms that pass through a few rows may be doing so for a wild one, which a constant shows up.
+  const bool is_saturated = even.is_free_of_noise();
+  if (is_saturated && (asked != Noise::automatic || survey.rows > noise_rules::few_rows ||
+                       even.gamma() + 3 < even.sums.count))
+    return std::nullopt;
   fitter.progress.begin("learning the noise");
-  NoiseLearner<Real> learnt(fitter,
-                            survey.sample.head(rows_for_noise<Real>(
-                                survey.sample.rows(), even.sums.columns(), fitter.options)),
-                            table, even);
+  NoiseLearner<Real> learnt(
+      fitter,
+      survey.sample.head(
+          rows_for_noise<Real>(survey.sample.rows(), even.sums.columns(), fitter.options)),
+      table, is_saturated ? at_ratios(even, filled<Real>(even.layout.groups(), 0)) : even);
   NoiseModel<Real>& noise = learnt.noise;
   if (asked != Noise::uneven) learnt.find_bulk();
   if (asked == Noise::automatic) learnt.drop_wild_rows();
+  if (is_saturated && learnt.wild_rows == 0) return std::nullopt;
   learnt.settle(asked);
   if (asked == Noise::automatic) {
     if (!learnt.sample.is_whole)

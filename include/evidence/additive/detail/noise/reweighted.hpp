@@ -29,6 +29,11 @@ RowMoments<Real> refitted_moments(const TermModel<Real>& model, const Batch<Real
   return fit.moments(rows.x);
 }
 
+template <class Real>
+RowWeights<Real> weights_of(const Sample<Real>& sample) {
+  return RowWeights<Real>(Counts(sample.counts), Precisions(sample.precisions));
+}
+
 /// Under learnt noise, the noise and the other rows' weights are held.
 template <class Real>
 HeldOutRows<Real> hold_out_amounts(const AdditiveState<Real>& state, const View<Real>& x,

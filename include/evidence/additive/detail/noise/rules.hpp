@@ -11,9 +11,10 @@ inline constexpr double margin = 2;
 /// A fiftieth of a nat for each row is far less than another sample would change the score by.
 inline constexpr double tolerance = 0.02;
 inline constexpr int most_rounds = 30;
-/// With more columns than this a fit takes seconds, so there are two rounds and the priors only
-/// step.
+/// With more columns than this a fit takes seconds. So there is one round, in which the priors only
+/// step, and only so many rows are left out.
 inline constexpr Index dear_columns = 800;
+inline constexpr Index rows_if_dear = 5000;
 
 /// Below 2 degrees of freedom the variance is infinite, and by 100 Student's t is as good as
 /// normal.
@@ -47,6 +48,8 @@ inline constexpr double wild_surprise = 6;
 /// With fewer rows, a better scale cannot be told from chance; nor a bound at 0, with under twice
 /// as many.
 inline constexpr Index fewest_rows = 10;
+/// Up to this many rows, one wild row can rule a fit.
+inline constexpr Index few_rows = 100;
 
 /// No scale draws in a spike at 0, so none is tried if over this share of the targets are 0.
 inline constexpr double most_zeros = 0.2;

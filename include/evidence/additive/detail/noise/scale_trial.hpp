@@ -61,6 +61,9 @@ struct ScaleTrial {
   Vector<Real> errors;
   Vector<Real> copies;  ///< 0 for a wild row
   Real noise_variance = 0;
+  bool is_saturated =
+      false;              ///< whether the terms pass through the rows, which leaves all else unset
+  bool is_exact = false;  ///< whether they do so with rows to spare
 
   ScaleTrial(TargetScale<Real> tried, const Layout<Real>& layout, const Sample<Real>& given,
              TermFitter<Real>& fitter)
@@ -73,7 +76,9 @@ struct ScaleTrial {
     for (Real& t : sample.t) t = scale(t);
     const Table<Real> table = sample.table();
     TermFit<Real> even = fitter.fit_gaussian(layout, table, Effort::rough, nullptr);
-    if (even.is_free_of_noise()) return;
+    is_saturated = even.is_free_of_noise();
+    is_exact = is_saturated && even.gamma() + 3 < static_cast<Real>(sample.rows());
+    if (is_saturated) return;
     NoiseLearner<Real> learnt(fitter, sample, table, std::move(even));
     learnt.find_bulk();
     learnt.drop_wild_rows();
@@ -98,8 +103,6 @@ struct ScaleTrial {
       errors(i) = root * (given.t(i) - noise.predictive->moments(row).mean);
     }
   }
-
-  bool is_exact() const { return noise_variance == 0; }
 };
 
 /// Whether these errors are clearly the larger. A rare large shock makes a logarithm's density look
@@ -118,7 +121,7 @@ ScaleTrial<Real> best_scale(const Survey<Real>& survey, const Layout<Real>& layo
   std::vector<ScaleTrial<Real>> trials;
   for (const Transform transform : {Transform::none, Transform::sqrt, Transform::log}) {
     trials.emplace_back(scale_for(transform, survey), layout, sample, fitter);
-    if (trials.back().is_exact()) return trials.back();
+    if (trials.back().is_saturated) return trials.back().is_exact ? trials.back() : trials.front();
   }
   // A row that is wild on any scale would decide alone.
   const Vector<Real> copies = tabulate(sample.rows(), [&](Index i) {
@@ -126,6 +129,9 @@ ScaleTrial<Real> best_scale(const Survey<Real>& survey, const Layout<Real>& layo
   });
   const Real count = sum_over(sample.rows(), [&](Index i) { return copies(i); });
   const auto score = [&](const ScaleTrial<Real>& trial) {
+    // Among few rows, a scale on which a mistyped target looks tame would hide it.
+    if (sample.rows() <= noise_rules::few_rows && trial.copies.sum() > trials[0].copies.sum())
+      return -infinity<Real>;
     for (const ScaleTrial<Real>& other : trials) {
       if (is_vetoed(trial.errors, other.errors, copies)) return -infinity<Real>;
     }
