@@ -17,17 +17,13 @@ class Arguments {
     heading_ = "Output";
     json();
     level();
-    flag("--levels", "report each level's effect, however many there are",
-         [](Request& r) { r.with_levels = true; });
-    flag("--effects", "add each input's total effect to the JSON", [](Request& r) {
-      r.with_effects = true;
-    })->needs("--json");
-    value("--difference", "FILE", "report each row of this table less its first",
-          [](Request& r, Text path) { r.difference = path; });
-    value("--save", "MODEL", "save the model, for predict",
-          [](Request& r, Text path) { r.save = path; });
-    value("--plot", "PICTURE", "draw the fit as .png or .svg, with gnuplot",
-          [](Request& r, Text path) { r.plot = path; });
+    flag("--levels", "report each level's effect, however many there are", request_.with_levels);
+    flag("--effects", "add each input's total effect to the JSON", request_.with_effects)
+        ->needs("--json");
+    stored("--difference", "FILE", "report each row of this table less its first",
+           request_.difference);
+    stored("--save", "MODEL", "save the model, for predict", request_.save);
+    stored("--plot", "PICTURE", "draw the fit as .png or .svg, with gnuplot", request_.plot);
     layout();
   }
 
@@ -44,12 +40,12 @@ class Arguments {
     heading_ = "Folds";
     value("--folds", "K", "how many (default: 5, or 1 under --last)",
           [](Request& r, Text typed) { r.folds = whole_number("--folds", typed, 1, 1'000'000); });
-    column("--group", "keep the rows of each of its values in one fold", &Request::group);
+    stored("--group", "COLUMN", "keep the rows of each of its values in one fold", request_.group);
     value("--last", "N", "forecast the last N periods, then the N before those, and so on",
           [](Request& r, Text typed) { r.last = whole_number("--last", typed, 1, 1'000'000'000); })
         ->excludes("--group");
-    column("--time", "its values are the periods (default: each row is one, in order)",
-           &Request::time)
+    stored("--time", "COLUMN", "its values are the periods (default: each row is one, in order)",
+           request_.time)
         ->needs("--last");
     heading_ = "Output";
     level();
@@ -59,10 +55,10 @@ class Arguments {
 
   void for_predict() {
     saved_model();
-    flag("--with-inputs", "add the inputs to each row", [](Request& r) { r.with_inputs = true; });
-    flag("--median", "add the median of a new target", [](Request& r) { r.with_median = true; });
-    flag("--band", "add the interval of the mean itself", [](Request& r) { r.with_band = true; });
-    flag("--difference", "predict each row less the first", [](Request& r) { r.subtracts = true; });
+    flag("--with-inputs", "add the inputs to each row", request_.with_inputs);
+    flag("--median", "add the median of a new target", request_.with_median);
+    flag("--band", "add the interval of the mean itself", request_.with_band);
+    flag("--difference", "predict each row less the first", request_.subtracts);
     list("--without", "leave out these factors, to predict for the population", &Request::without);
     app_.get_option("--without")->excludes("--difference");
     list("--keep", "copy these columns to each row, as text", &Request::keep);
@@ -73,8 +69,8 @@ class Arguments {
     saved_model();
     json();
     heading_ = "Columns";
-    value("--target", "COLUMN", "what was predicted (default: by its saved name)",
-          [](Request& r, Text name) { r.target = name; });
+    stored("--target", "COLUMN", "what was predicted (default: by its saved name)",
+           request_.target);
     layout();
   }
 
@@ -107,7 +103,7 @@ class Arguments {
     }
     app_.get_option("--terms")->excludes("--basis");
     flag("--auto", "choose the terms, family, transform and noise, unless they are given",
-         [](Request& r) { r.is_auto = true; });
+         request_.is_auto);
   }
 
   void columns(Text inputs_help) {
@@ -115,31 +111,32 @@ class Arguments {
                [](Request& r, Text path) { r.file = path; });
     heading_ = "Columns";
     list("--inputs", inputs_help, &Request::inputs);
-    column("--weights", "precisions: a row's noise variance is 1 / (beta * weight)",
-           &Request::weights);
-    column("--exposure", "for a count, the time or size over which it arose", &Request::exposure);
-    column("--trials", "for a count of successes, how many trials there were", &Request::trials)
+    stored("--weights", "COLUMN", "precisions: a row's noise variance is 1 / (beta * weight)",
+           request_.weights);
+    stored("--exposure", "COLUMN", "for a count, the time or size over which it arose",
+           request_.exposure);
+    stored("--trials", "COLUMN", "for a count of successes, how many trials there were",
+           request_.trials)
         ->excludes("--exposure");
     flag("--drop-missing", "leave out rows with a missing or malformed cell",
-         [](Request& r) { r.table.drop_missing = true; });
+         request_.table.drop_missing);
   }
 
   void training_data() {
     heading_ = "Columns";
-    value("--target", "COLUMN", "what to predict", [](Request& r, Text name) {
-      r.target = name;
-    })->required();
+    stored("--target", "COLUMN", "what to predict", request_.target)->required();
     columns("what to predict it from (default: all other columns of numbers)");
-    column("--counts", "how many times each row occurred", &Request::counts)->excludes("--weights");
+    stored("--counts", "COLUMN", "how many times each row occurred", request_.counts)
+        ->excludes("--weights");
     list("--categories", "columns whose numbers or dates only name levels", &Request::categories);
   }
 
   void model(Text repeats) {
     heading_ = "Model";
     repeated("--basis", "BASIS", "a basis from the list below (default: linear)" + repeats,
-             [](Request& r, Text text) { r.bases.push_back(text); });
+             [](Request& r, Text typed) { r.bases.push_back(typed); });
     repeated("--terms", "TERMS", "a sum of the terms below, or auto to choose them" + repeats,
-             [](Request& r, Text text) { r.terms.push_back(text); });
+             [](Request& r, Text typed) { r.terms.push_back(typed); });
     choice("--family", "what the target is",
            {"gaussian", "binomial", "categorical", "poisson", "negative_binomial", "auto"},
            &Request::family);
@@ -149,9 +146,9 @@ class Arguments {
            &Request::noise);
     repeated("--range", "LOW:HIGH",
              "where to lay the basis (default: over the data); once, or for each input",
-             [](Request& r, Text text) { add_ranges(text, r); });
+             [](Request& r, Text typed) { add_ranges(typed, r); });
     flag("--no-standardize", "use linear columns and a polynomial's inputs as they are",
-         [](Request& r) { r.standardize = false; });
+         request_.standardize, false);
     choice("--intercept", "the kind of intercept", {"flat", "centered", "none"},
            &Request::intercept);
     choice("--method", "how to maximise the evidence",
@@ -173,10 +170,7 @@ class Arguments {
           });
   }
 
-  void json() {
-    flag("--json", "print one JSON object in place of the report",
-         [](Request& r) { r.json = true; });
-  }
+  void json() { flag("--json", "print one JSON object in place of the report", request_.json); }
 
   void layout() {
     heading_ = "Layout, for a file that can be read in two ways";
@@ -188,10 +182,10 @@ class Arguments {
           });
     value("--decimal", "C", "the decimal mark, . or ,",
           [](Request& r, Text typed) { r.table.decimal = character("--decimal", typed); });
-    value("--encoding", "NAME", "such as UTF-16 or windows-1252 (default: UTF-8)",
-          [](Request& r, Text name) { r.table.encoding = name; });
-    value("--date-format", "FORMAT", "for dates that are not like 2024-01-31, such as %d/%m/%Y",
-          [](Request& r, Text format) { r.table.date_format = format; });
+    stored("--encoding", "NAME", "such as UTF-16 or windows-1252 (default: UTF-8)",
+           request_.table.encoding);
+    stored("--date-format", "FORMAT", "for dates that are not like 2024-01-31, such as %d/%m/%Y",
+           request_.table.date_format);
     value("--skip", "N", "the table starts after N lines", [](Request& r, Text typed) {
       r.table.skip = whole_number("--skip", typed, 0, 1'000'000'000);
     });
@@ -227,8 +221,9 @@ class Arguments {
         ->group(heading_);
   }
 
-  CLI::Option* column(Text name, Text help, std::optional<std::string> Request::*member) {
-    return value(name, "COLUMN", help, [member](Request& r, Text typed) { r.*member = typed; });
+  template <class Member>
+  CLI::Option* stored(Text name, Text placeholder, Text help, Member& member) {
+    return value(name, placeholder, help, [&member](Request&, Text typed) { member = typed; });
   }
 
   void list(Text name, Text help, Strings Request::*member) {
@@ -259,22 +254,15 @@ class Arguments {
     fail(option, " must be one of ", reader::list_of(names), ", but is ", in_quotes(typed));
   }
 
-  CLI::Option* flag(Text name, Text help, void (*raise)(Request&)) {
-    return app_
-        .add_flag_callback(
-            name, [raise, &request = request_] { raise(request); }, help)
-        ->group(heading_);
+  template <class Member>
+  CLI::Option* flag(Text name, Text help, Member& member, bool is_yes = true) {
+    const auto set = [&member, is_yes] { member = is_yes; };
+    return app_.add_flag_callback(name, set, help)->group(heading_);
   }
 
   void either(Text yes, Text yes_help, Text no, Text no_help, std::optional<bool>& answer) {
-    const auto add = [&](Text name, Text help, bool is_yes) {
-      return app_
-          .add_flag_callback(
-              name, [&answer, is_yes] { answer = is_yes; }, help)
-          ->group(heading_);
-    };
-    add(yes, yes_help, true);
-    add(no, no_help, false)->excludes(yes);
+    flag(yes, yes_help, answer);
+    flag(no, no_help, answer, false)->excludes(yes);
   }
 
   CLI::App& app_;

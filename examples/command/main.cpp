@@ -10,59 +10,58 @@
 
 namespace {
 
+using namespace command;
+
+struct Command {
+  const char* name;
+  const char* summary;
+  void (Arguments::*declare)();
+  void (*run)(const Request&);
+  const char* models;
+  const char* examples;
+};
+
+constexpr Command commands[] = {
+    {"fit", "Fit a table, and report the model", &Arguments::for_fit, run_fit, help::models,
+     help::fit_examples},
+    {"predict", "Write a saved model's predictions as CSV", &Arguments::for_predict, run_predict,
+     "", help::predict_examples},
+    {"score", "Measure a saved model on rows that have targets", &Arguments::for_score, run_score,
+     "", help::score_examples},
+    {"validate", "Refit on folds, and score the rows left out", &Arguments::for_validate,
+     run_validate, help::models, help::validate_examples},
+    {"compare", "Rank bases or terms by their evidence", &Arguments::for_compare, run_compare,
+     help::models, help::compare_examples}};
+
 int run(int argc, char** argv) {
-  command::Request request;
+  Request request;
   CLI::App app("Bayesian linear regression that sets its own regularisation.", "evidence");
   app.require_subcommand(0, 1);
-  CLI::App* fit = app.add_subcommand("fit", "Fit a table, and report alpha, beta and the weights");
-  CLI::App* predict = app.add_subcommand("predict", "Write a saved model's predictions as CSV");
-  CLI::App* score = app.add_subcommand("score", "Measure a saved model on rows that have targets");
-  CLI::App* compare = app.add_subcommand("compare", "Rank bases or terms by their evidence");
-  CLI::App* validate =
-      app.add_subcommand("validate", "Refit on folds, and score the rows left out");
   const CLI::Option* version = app.add_flag("--version", "Print the version and exit");
-  command::Arguments(*score, request).for_score();
-  command::Arguments(*fit, request).for_fit();
-  command::Arguments(*predict, request).for_predict();
-  command::Arguments(*compare, request).for_compare();
-  command::Arguments(*validate, request).for_validate();
-  const auto help = [&] {
-    using namespace command::help;
-    const std::string more = fit->parsed()        ? std::string(models) + fit_examples
-                             : compare->parsed()  ? std::string(models) + compare_examples
-                             : validate->parsed() ? std::string(models) + validate_examples
-                             : predict->parsed()  ? predict_examples
-                             : score->parsed()    ? score_examples
-                                                  : overview;
-    const std::string options = app.help();
-    return options.substr(0, options.find_last_not_of(" \n") + 1) + "\n\n" + more;
-  };
+  for (const Command& each : commands)
+    (Arguments(*app.add_subcommand(each.name, each.summary), request).*each.declare)();
+  bool asks_help = false;
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success&) {
-    std::cout << help();
-    return 0;
+    asks_help = true;
   } catch (const CLI::ParseError& error) {
-    command::fail(error.what(), " (see --help)");
+    fail(error.what(), " (see --help)");
   }
-
-  request.validates = validate->parsed();
+  const Command* chosen = nullptr;
+  for (const Command& each : commands) chosen = app.got_subcommand(each.name) ? &each : chosen;
+  request.validates = app.got_subcommand("validate");
   if (request.is_auto && request.terms.empty() && request.bases.empty()) request.terms = {"auto"};
   if (version->count() > 0) {
     std::cout << "evidence " EVIDENCE_VERSION_STRING "\n";
-  } else if (score->parsed()) {
-    command::run_score(request);
-  } else if (fit->parsed()) {
-    command::run_fit(request);
-  } else if (predict->parsed()) {
-    command::run_predict(request);
-  } else if (validate->parsed()) {
-    command::run_validate(request);
-  } else if (compare->parsed()) {
-    command::run_compare(request);
+  } else if (chosen != nullptr && !asks_help) {
+    chosen->run(request);
   } else {
-    std::cerr << help();
-    return 1;
+    const std::string options = app.help();
+    (asks_help ? std::cout : std::cerr)
+        << options.substr(0, options.find_last_not_of(" \n") + 1) << "\n\n"
+        << (chosen != nullptr ? concat(chosen->models, chosen->examples) : help::overview);
+    return asks_help ? 0 : 1;
   }
   return 0;
 }

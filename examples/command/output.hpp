@@ -16,6 +16,39 @@ inline Json json_number(double value) {
   return std::isinf(value) ? Json(concat(value)) : Json(value);
 }
 
+template <class Estimate>
+Json json_interval(const Estimate& estimate) {
+  return Json::array({json_number(estimate.lower), json_number(estimate.upper)});
+}
+
+template <class Estimate>
+Json json_of_estimate(Json object, const char* key, const Estimate& estimate) {
+  object.update({{key, json_number(estimate.mean)},
+                 {"standard_error", json_number(estimate.stddev)},
+                 {"interval", json_interval(estimate)}});
+  return object;
+}
+
+inline Json json_of(const std::vector<evidence::FittedTerm<double>>& terms) {
+  Json array = Json::array();
+  for (const auto& term : terms) {
+    Json parts = Json::array();
+    for (const auto& part : term.parts) {
+      parts.push_back({{"name", part.name},
+                       {"columns", part.columns},
+                       {"alpha", json_number(part.alpha)},
+                       {"gamma", part.gamma}});
+    }
+    array.push_back({{"term", term.label},
+                     {"columns", term.columns},
+                     {"gamma", term.gamma},
+                     {"deviation", json_number(term.deviation)},
+                     {"nats", term.nats ? json_number(*term.nats) : Json()},
+                     {"parts", parts}});
+  }
+  return array;
+}
+
 /// Log evidences are compared by their differences, so a large one keeps its decimals.
 inline std::string decimals(double value, int places = 4) {
   return concat(std::fixed, std::setprecision(places), value);

@@ -117,10 +117,12 @@ class ModelPanels {
         return other.term.inputs() == inputs && ev::period_of(other.term) > 0;
       };
       const auto is_number = [&](Index j) {
-        return !is_factor(terms[k], j) &&
-               data_.extents()[at(j)].lower < data_.extents()[at(j)].upper;
+        const auto distinct = data_.encoder(at(j)).input().distinct;
+        return !is_factor(terms[k], j) && (distinct == 0 || distinct > 2);
       };
-      if (figures.size() == room || !std::all_of(inputs.begin(), inputs.end(), is_number)) continue;
+      if (figures.size() == room || terms[k].term.kinds()[0] == ev::TermKind::basis ||
+          !std::all_of(inputs.begin(), inputs.end(), is_number))
+        continue;
       if (inputs.size() == 1 && std::any_of(terms.begin(), terms.end(), is_cycle))
         figures.push_back(term_panel(terms[k], static_cast<Index>(k)));
       const bool is_sum =

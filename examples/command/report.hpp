@@ -234,19 +234,6 @@ class FitReport : public Report {
     }
   }
 
-  template <class Estimate>
-  static Json json_interval(const Estimate& estimate) {
-    return Json::array({json_number(estimate.lower), json_number(estimate.upper)});
-  }
-
-  template <class Estimate>
-  static Json json_of_estimate(Json object, const char* key, const Estimate& estimate) {
-    object.update({{key, json_number(estimate.mean)},
-                   {"standard_error", json_number(estimate.stddev)},
-                   {"interval", json_interval(estimate)}});
-    return object;
-  }
-
   Strings unstandardized_names() const {
     Strings names;
     for (std::size_t j = 0; j < plan_.design->names.size(); ++j) {
@@ -276,26 +263,6 @@ class FitReport : public Report {
     json["noise"] = ev::to_string(model.noise());
     json["degrees_of_freedom"] = json_number(freedom);
     json["discounted_lines"] = discounted;
-  }
-
-  static Json json_of(const std::vector<ev::FittedTerm<double>>& terms) {
-    Json array = Json::array();
-    for (const auto& term : terms) {
-      Json parts = Json::array();
-      for (const auto& part : term.parts) {
-        parts.push_back({{"name", part.name},
-                         {"columns", part.columns},
-                         {"alpha", json_number(part.alpha)},
-                         {"gamma", part.gamma}});
-      }
-      array.push_back({{"term", term.label},
-                       {"columns", term.columns},
-                       {"gamma", term.gamma},
-                       {"deviation", json_number(term.deviation)},
-                       {"nats", term.nats ? json_number(*term.nats) : Json()},
-                       {"parts", parts}});
-    }
-    return array;
   }
 
   template <class Fitted>

@@ -3,8 +3,8 @@
 // Fits the models of a request to its table.
 
 #include "command/design.hpp"
+#include "command/model_options.hpp"
 #include "command/saved_model.hpp"
-#include "command/table/date.hpp"
 #include "command/terms.hpp"
 
 #include <numeric>
@@ -30,13 +30,12 @@ class Training {
         console_(console),
         formulas_(formulas_of(request)),
         data_(request, console),
-        terms_(request.terms, data_.table()) {
-    choose_target();
-    check_options();
+        terms_(request.terms, data_.table()),
+        options_(request, data_.table()) {
     if (!request.terms.empty()) stop_.emplace();
     select_columns();
     const bool needs_range = check_bases() && request.ranges.empty();
-    data_.start(needs_range || needs_terms() || !request.terms.empty() || request.plot ||
+    data_.start(needs_range || options_.needs_terms() || !request.terms.empty() || request.plot ||
                 request.validates);
     for (const Formula& formula : formulas_) plan_basis(formula);
     for (std::size_t i = 0; i < request.terms.size(); ++i) {
@@ -71,103 +70,7 @@ class Training {
     return formulas;
   }
 
-  template <class Choice>
-  static Choice named(const std::string& name, std::initializer_list<Choice> choices) {
-    for (const Choice choice : choices) {
-      if (ev::to_string(choice) == (name == "auto" ? "automatic" : name)) return choice;
-    }
-    fail("there is no choice ", in_quotes(name));
-  }
-
-  ev::Intercept intercept() const {
-    return named(request_.intercept,
-                 {ev::Intercept::flat, ev::Intercept::centered, ev::Intercept::none});
-  }
-
-  bool has_ard() const {
-    return std::count(request_.priors.begin(), request_.priors.end(), "ard") > 0;
-  }
-
-  /// The first option that is given, of those that only a basis fitted by least squares takes.
-  const char* least_squares_option() const {
-    return request_.alpha                 ? "--alpha"
-           : request_.method != "global"  ? "--method"
-           : request_.intercept != "flat" ? "--intercept but flat"
-           : has_ard() && (needs_terms() || (request_.bases.empty() && !request_.terms.empty()))
-               ? "--prior ard"
-               : nullptr;
-  }
-
-  /// Whether even a basis must be fitted as a term.
-  bool needs_terms() const {
-    return options_.noise != ev::Noise::even || options_.family != ev::Family::gaussian ||
-           options_.transform != ev::Transform::none;
-  }
-
-  bool is_declared_category(const std::string& name) {
-    return std::count_if(request_.categories.begin(), request_.categories.end(),
-                         [&](const std::string& typed) {
-                           return data_.table().column(typed).name == name;
-                         }) > 0;
-  }
-
-  /// What is given stays. --auto leaves the rest to the library, as far as what is given allows.
-  void choose_target() {
-    using ev::Family, ev::Noise, ev::Transform;
-    const Column& target = data_.table().column(request_.target);
-    const bool is_gaussian = request_.noise.value_or("auto") != "auto" || request_.weights ||
-                             request_.beta || request_.transform.value_or("auto") != "auto" ||
-                             has_ard() || least_squares_option();
-    const bool has_classes =
-        is_declared_category(target.name) ||
-        (target.kind == ColumnKind::text && !reader::likely_date_format(target.example)) ||
-        (target.kind == ColumnKind::flags && !is_gaussian);
-    const std::string family =
-        request_.family.value_or(request_.trials                                     ? "binomial"
-                                 : has_classes || (request_.is_auto && !is_gaussian) ? "auto"
-                                 : request_.exposure                                 ? "poisson"
-                                                                                     : "gaussian");
-    options_.family =
-        named(family, {Family::gaussian, Family::binomial, Family::categorical, Family::poisson,
-                       Family::negative_binomial, Family::automatic});
-    const bool is_open = request_.is_auto && !has_classes && !request_.beta && !request_.exposure &&
-                         (family == "auto" || family == "gaussian");
-    options_.noise =
-        named(request_.noise.value_or(is_open ? "auto" : "even"),
-              {Noise::even, Noise::uneven, Noise::robust, Noise::both, Noise::automatic});
-    options_.transform =
-        named(request_.transform.value_or(is_open ? "auto" : "none"),
-              {Transform::none, Transform::log, Transform::sqrt, Transform::automatic});
-    options_.fixed_beta = request_.beta;
-    const bool is_class = family == "categorical" || (family == "binomial" && !request_.trials);
-    target_use_ = is_declared_category(target.name) ? ev::Use::category
-                  : is_class || family == "auto"    ? ev::Use::target
-                                                    : ev::Use::quantity;
-    if (is_class && target.kind == ColumnKind::numbers) target_use_ = ev::Use::category;
-  }
-
-  /// Refuses options that the models asked for would ignore.
-  void check_options() {
-    if (has_ard() && (request_.alpha || request_.method != "global"))
-      fail("--prior ard has a search of its own, and takes no --alpha or --method");
-    if (request_.threshold && !has_ard()) fail("--threshold needs --prior ard");
-    if (options_.family == ev::Family::gaussian && (request_.exposure || request_.trials))
-      fail("--family gaussian takes no --exposure or --trials");
-    if (request_.terms.empty() &&
-        request_.categories.size() > (target_use_ == ev::Use::category ? 1U : 0U))
-      fail("--categories needs --terms or --auto, since a basis takes only numbers");
-    if (request_.terms.empty() && !needs_terms()) return;
-    const bool has_only_terms = !request_.terms.empty() && request_.bases.empty();
-    const char* option = has_only_terms && !request_.ranges.empty() ? "--range"
-                         : has_only_terms && !request_.standardize  ? "--no-standardize"
-                                                                    : least_squares_option();
-    if (option == nullptr) return;
-    fail(!request_.terms.empty() ? "--terms"
-         : request_.noise        ? "--noise"
-         : request_.transform    ? "--transform"
-                                 : "a target of classes or counts",
-         " takes no ", option);
-  }
+  ev::Intercept intercept() const { return named(request_.intercept, ev::Intercept::centered); }
 
   /// Without --inputs, takes the columns that the formulas mention, or all if one mentions none.
   void select_columns() {
@@ -193,14 +96,14 @@ class Training {
     for (std::size_t j = 0; j < uses.size(); ++j) {
       const std::string& name = table.selected(j).name;
       if (j < inputs)
-        uses[j] = is_declared_category(name) ? ev::Use::category : terms_.use_of(name);
+        uses[j] = options_.is_category(name) ? ev::Use::category : terms_.use_of(name);
       if (!key || table.column(*key).name != name) continue;
       fold_place_ = j;
       if (uses[j] == ev::Use::any && request_.time) uses[j] = ev::Use::quantity;
       if (j > inputs && request_.group) uses[j] = ev::Use::category;
     }
-    uses[inputs] = target_use_;
-    if (!request_.terms.empty() || target_use_ != ev::Use::quantity || key)
+    uses[inputs] = options_.target_use;
+    if (!request_.terms.empty() || options_.target_use != ev::Use::quantity || key)
       table.survey(uses, [&] { console_.progress("surveying", table); });
     console_.pass_on_notices(table);
     for (std::size_t j = 0; j <= inputs; ++j) {
@@ -213,11 +116,7 @@ class Training {
       fail("--time needs numbers or dates, but ", in_quotes(*key), " is a category");
     if (options_.target.kind == ev::InputKind::date)
       fail("the target, ", in_quotes(data_.target()), ", has dates, and not numbers or classes");
-    const std::size_t classes = options_.target.levels.size();
-    if (classes > 0 && options_.family == ev::Family::automatic)
-      options_.family = classes > 2 ? ev::Family::categorical : ev::Family::binomial;
-    if (classes > 0 && options_.family != ev::Family::categorical &&
-        options_.family != ev::Family::binomial)
+    if (!options_.target.levels.empty() && options_.target_use == ev::Use::quantity)
       fail("the target has words such as ", in_quotes(options_.target.levels.back()),
            ": give --family categorical");
   }
@@ -240,7 +139,7 @@ class Training {
 
   void plan_basis(const Formula& formula) {
     Plan plan{formula.text, DesignBuilder(formula, request_, data_).build()};
-    plan.is_additive = needs_terms();
+    plan.is_additive = options_.needs_terms();
     if (plan.is_additive) {
       plan.terms = terms_for(formula);
     } else if (!data_.is_in_memory() || request_.validates) {
@@ -305,8 +204,7 @@ class Training {
   AnyModel fit_shared(const Plan& plan) const {
     const Design& design = *plan.design;
     ev::FitOptions options{intercept(), is_all_standardized(design)};
-    options.search.method = named(request_.method, {ev::Method::global, ev::Method::fixed_point,
-                                                    ev::Method::em, ev::Method::large_sample});
+    options.search.method = named(request_.method, ev::Method::large_sample);
     options.search.fixed_alpha = request_.alpha;
     options.search.fixed_beta = request_.beta;
     if (!options.standardize &&
@@ -371,8 +269,7 @@ class Training {
   std::vector<Formula> formulas_;
   Dataset data_;
   TermFormulas terms_;
-  ev::AdditiveOptions options_;
-  ev::Use target_use_ = ev::Use::quantity;
+  ModelOptions options_;
   std::size_t fold_place_ = 0;
   std::optional<StopRequest> stop_;
   std::vector<Plan> plans_;

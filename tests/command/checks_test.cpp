@@ -91,7 +91,8 @@ TEST_CASE("score agrees with the predictions of any model", "[command]") {
     CHECK(score["rows"] == 200);
     check_close(score["rmse"], std::sqrt(squares / 200));
     check_close(score["log_density"], density / 200, 0.01);  // Student's t is nearly normal here.
-    if (options.empty()) check_close(folder.json("score m.json new.csv --plug-in")["log_density"], density / 200);
+    if (options.empty())
+      check_close(folder.json("score m.json new.csv --plug-in")["log_density"], density / 200);
     check_close(score["coverage"], covered / 200);
   }
   folder.write("renamed.csv", plane(200, "a,b,z"));
