@@ -35,7 +35,7 @@ class SurfaceProposals {
     if (propose_tuned(bumps, residuals) || choice_.sample.rows() > 2 * choosing::size_on_trial)
       return;
     // On few rows, what the plain terms leave says little, and one width for all costs nothing.
-    bumps.size = std::min({choice_.sample.rows(), choosing::size_on_trial, room()});
+    bumps.size = std::min({choice_.sample.rows(), choosing::size_on_trial / 2, room()});
     const double price = choice_.fitter.family == Family::binomial
                              ? choosing::price_of_plain_surface_for_classes
                              : choosing::price();

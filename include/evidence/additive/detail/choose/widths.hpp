@@ -26,7 +26,8 @@ class WidthSearch {
     Real gain = 0;   ///< in log evidence over no surface, less the prior's penalty on the widths
     Real gamma = 0;  ///< the surface's effective parameters
     Real price = 0;  ///< what fitting the widths gains by chance: Occam's factor for them
-    /// Whether it lowers the left-out rows' squared error. If not, it only mimics the noise.
+    /// Whether half of that gain, or a tenth of a nat a row, shows in the left-out rows' squared
+    /// error. If not, the surface only mimics noise that is far from Gaussian.
     bool predicts = false;
     Vector<Real> gradient = {};
     Matrix<Real> curvature = {};
@@ -147,7 +148,8 @@ class WidthSearch {
     const Vector<Real> a =
         tabulate(n, [&](Index i) { return dot(&lower(i, i), &white(i), n - i); });
     found.gamma = static_cast<Real>(n) - sum_over(n, [&](Index i) { return inverse(i, i); });
-    found.predicts = sum_over(n, [&](Index i) { return squared(a(i) / inverse(i, i)); }) < square;
+    const Real left_out = sum_over(n, [&](Index i) { return squared(a(i) / inverse(i, i)); });
+    found.predicts = cost(square) - cost(left_out) > std::min(found.gain, static_cast<Real>(n) / 5);
     Matrix<Real> moved = zeros<Real>(n, inputs + 1);  // dC a for each parameter
     Vector<Real> traces = filled<Real>(inputs + 1, 0);
     const Matrix<Real> slopes = weighed(true);
