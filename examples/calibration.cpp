@@ -47,6 +47,7 @@ void draw_from_the_prior(int problems) {
 
   Tally exact;
   Tally exact_by_default;
+  Tally usual;
   Tally plug_in;
   Tally in_precisions;
   Tally in_weights;
@@ -65,7 +66,8 @@ void draw_from_the_prior(int problems) {
     const Eigen::MatrixXd next = phi.bottomRows(1);
     exact.add(model.predict_exact(next, prior), t(rows));
     exact_by_default.add(model.predict_exact(next), t(rows));
-    plug_in.add(model.predict(next), t(rows));
+    usual.add(model.predict(next), t(rows));
+    plug_in.add(model.posterior().predict(next), t(rows));
     in_precisions.add(ev::HyperparameterLaplace(model.spectrum(), prior).predict(next), t(rows));
     in_weights.add(ev::WeightLaplace(model.spectrum(), prior).predict(next), t(rows));
   }
@@ -76,6 +78,7 @@ void draw_from_the_prior(int problems) {
   in_weights.print("Laplace in w");
   std::cout << "Not knowing it:\n";
   exact_by_default.print("exact, under the default prior");
+  usual.print("the model's predict");
   plug_in.print("plug-in (3.75)");
 }
 
@@ -91,6 +94,7 @@ void overfit_a_sine(int problems) {
   const auto observe = [&](double x) { return std::sin(2 * std::acos(-1.0) * x) + noise(engine); };
 
   Tally exact;
+  Tally usual;
   Tally plug_in;
   const Eigen::VectorXd x = Eigen::VectorXd::LinSpaced(rows, 0, 1);
   Eigen::VectorXd t(rows);
@@ -101,11 +105,13 @@ void overfit_a_sine(int problems) {
     const double target = observe(next(0));
     const auto model = ev::fit(basis, x, t, options);
     exact.add(model.predict_exact(next), target);
-    plug_in.add(model.predict(next), target);
+    usual.add(model.predict(next), target);
+    plug_in.add(model.posterior().predict(basis.evaluate(next)), target);
   }
 
   std::cout << problems << " noisy sines, fitted with 20 standardized Gaussians:\n";
   exact.print("exact, under the default prior");
+  usual.print("the model's predict");
   plug_in.print("plug-in (3.75)");
 }
 

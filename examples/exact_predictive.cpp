@@ -41,8 +41,10 @@ int main() {
 
   const Eigen::VectorXd x_new = Eigen::VectorXd::Constant(1, 0.25);
   const auto exact = model.predict_exact(x_new).interval(0.95);
-  const auto plug_in = model.predict(x_new).interval(0.95);
+  const auto usual = model.predict(x_new).interval(0.95);
+  const auto plug_in = model.posterior().predict(model.basis().evaluate(x_new)).interval(0.95);
   std::cout << "exact    " << exact.lower() << " to " << exact.upper() << '\n'
+            << "predict  " << usual.lower() << " to " << usual.upper() << '\n'
             << "plug-in  " << plug_in.lower() << " to " << plug_in.upper() << '\n';
 
   const auto beta = model.exact_posterior().beta().interval(0.95);

@@ -25,7 +25,7 @@ class NoiseLearner : public WeighedMean<Real> {
 
   std::optional<TermFit<Real>> spread;
   bool has_settled = true;
-  Vector<Real> scales;      ///< the sample's squared scales
+  Vector<Real> scales;  ///< the sample's squared scales
 
   /// Discounts rows for as long as they bend the mean, whose misfit would pass for uneven noise.
   void find_bulk() {
@@ -129,8 +129,9 @@ class NoiseLearner : public WeighedMean<Real> {
   }
 
  private:
-  using Base::reference, Base::is_stopped, Base::is_dear, Base::fit_evenly, Base::start_evenly, Base::fit_mean;
   using Base::fitter_, Base::ties_, Base::all_rows_, Base::means_, Base::wild_size_, Base::judge_;
+  using Base::reference, Base::is_stopped, Base::is_dear, Base::fit_evenly, Base::start_evenly,
+      Base::fit_mean;
 
   void weigh_by(bool discounts, double ceiling) {
     StudentNoise<Real>& weighing = noise.weighing;
@@ -281,7 +282,6 @@ class NoiseLearner : public WeighedMean<Real> {
     noise.lowest = *std::min_element(logs.data(), logs.data() + logs.size()) - typical;
     noise.highest = *std::max_element(logs.data(), logs.data() + logs.size()) - typical;
   }
-
 };
 
 }  // namespace evidence::detail

@@ -1,6 +1,7 @@
 #pragma once
 
-// The mean's side of learnt noise: its fit under the noise's weights, and the rows that it leaves out.
+// The mean's side of learnt noise: its fit under the noise's weights, and the rows that it leaves
+// out.
 
 #include <evidence/additive/detail/fit/term_fitter.hpp>
 #include <evidence/additive/detail/noise/held_out_noise.hpp>
@@ -26,7 +27,7 @@ class WeighedMean {
 
   /// `even` is that fit, to the `table` from which these rows come.
   WeighedMean(TermFitter<Real>& fitter, Sample<Real> rows, const Table<Real>& table,
-               TermFit<Real> even)
+              TermFit<Real> even)
       : sample(std::move(rows)),
         mean(std::move(even)),
         fitter_(fitter),
