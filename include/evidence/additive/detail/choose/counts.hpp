@@ -17,7 +17,7 @@ namespace evidence::detail {
 /// they give a probability to each value.
 template <class Real>
 bool are_better_as_counts(const AmountPlan<Real>& plan, TermFitter<Real>& fitter) {
-  if (fitter.options.family != Family::automatic || !plan.trial || plan.trial->is_exact())
+  if (fitter.options.family != Family::automatic || !plan.trial || plan.trial->is_exact)
     return false;
   const ScaleTrial<Real>& amounts = *plan.trial;
   const Sample<Real>& sample = plan.sample;
