@@ -37,10 +37,7 @@ SavedColumns columns_of(const Dataset& data, const Request& request) {
     input.highest = data.extents()[j].upper;
     input.unit = data.encoder(j).input().unit;
   }
-  if (request.weights) {
-    columns.precisions = data.column(*data.shape().weight()).name;
-    columns.typical_precision = data.checker().typical_precision();
-  }
+  if (request.weights) columns.precisions = data.column(*data.shape().weight()).name;
   if (request.exposure) columns.exposure = data.column(data.shape().size()).name;
   if (request.trials) columns.trials = data.column(data.shape().size()).name;
   columns.date_format = request.table.date_format;

@@ -8,12 +8,20 @@
 
 namespace command {
 
+/// Calls `use` with the rows' precisions, if they have any.
+template <class Use>
+auto with_precisions(const Rows& rows, const RowShape& shape, const Use& use) {
+  if (shape.has_precisions) return use(ev::Precisions(rows.columns(*shape.weight())));
+  return shape.precision ? use(ev::Precisions(Vector::Constant(rows.size(), *shape.precision)))
+                         : use();
+}
+
 /// Calls `use` with the one thing beside x, if any, that the predictions of these rows depend on.
 template <class Use>
 auto with_extra(const Rows& rows, const RowShape& shape, const Use& use) {
   if (shape.has_exposure) return use(ev::Exposure(rows.columns(shape.size())));
   if (shape.has_trials) return use(ev::Trials(rows.columns(shape.size())));
-  return shape.has_precisions ? use(ev::Precisions(rows.columns(*shape.weight()))) : use();
+  return with_precisions(rows, shape, use);
 }
 
 /// Calls `use` with the prediction at x. `exact` is for one alpha, and the factors among the inputs
@@ -28,15 +36,13 @@ void with_prediction(const AnyModel& any, const Matrix& x, const Rows& rows, con
                              : additive->predict_population(x, without, extra...);
     }));
   }
-  const auto predict = [&](const auto&... precisions) {
+  with_precisions(rows, shape, [&](const auto&... precisions) {
     const auto* model = std::get_if<Model>(&any);
     if (model == nullptr) return use(std::get<RelevanceModel>(any).predict(x, precisions...));
     if (exact.value_or(false)) return use(model->predict_exact(x, precisions...));
     use(exact ? model->posterior().predict(model->basis().evaluate(x), precisions...)
               : model->predict(x, precisions...));
-  };
-  if (shape.has_precisions) return predict(ev::Precisions(rows.columns(*shape.weight())));
-  predict();
+  });
 }
 
 /// Null unless the target is yes or no, or one of several classes.
@@ -183,6 +189,7 @@ class NewRows {
               weights.has_value(),
               exposure.has_value(),
               trials.has_value()};
+    if (saved_.typical_precision() != 1) shape_.precision = saved_.typical_precision();
     Strings others;
     for (const auto& name : {target_, weights, exposure, trials}) {
       if (name) others.push_back(*name);

@@ -262,7 +262,7 @@ class ModelPanels {
                       : is_factor(term, input) ? Axis::of_levels(values, data_.encoder(at(input)))
                                                : axis_of(data_, input);
     const Vector grid = axis.grid(400);
-    const double typical = 1 / std::sqrt(model_.beta() * data_.checker().typical_precision());
+    const double typical = 1 / std::sqrt(model_.beta() * model_.typical_precision());
     Panel panel(axis, "noise: " + term.label, "size of the noise");
     panel.add_curve(grid, model_.noise_effect(k, along(x, input, grid)), "", 0, 1,
                     [=](double y) { return typical * std::exp(y); });

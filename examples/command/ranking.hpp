@@ -11,8 +11,7 @@ namespace command {
 class Ranking {
  public:
   Ranking(Training& training, const Request& request, Console& console)
-      : names_priors_(request.priors.size() > 1),
-        precision_(training.data().checker().typical_precision()) {
+      : names_priors_(request.priors.size() > 1) {
     std::vector<Entry> ranked;
     std::vector<Entry> unranked;
     std::vector<AnyModel> models;
@@ -117,12 +116,11 @@ class Ranking {
             entry.log_bayes_factor ? decimals(*entry.log_bayes_factor) : "-",
             entry.probability ? concat(*entry.probability) : "-",
             concat(model.gamma()),
-            has_noise ? concat(1 / std::sqrt(model.beta() * precision_)) : "-",
+            has_noise ? concat(1 / std::sqrt(model.beta() * model.typical_precision())) : "-",
             ev::to_string(model.termination())};
   }
 
   bool names_priors_;
-  double precision_;  ///< of a typical row
   std::vector<Entry> entries_;
 };
 

@@ -16,7 +16,6 @@ inline void describe_data(const Dataset& data, const Request& request, Report& r
   if (shape.weight())
     report.line("row weights", data.column(*shape.weight()).name,
                 request.counts ? ", as counts" : ", as precisions");
-  if (request.weights) report.json["typical_weight"] = data.checker().typical_precision();
   if (request.exposure) report.add("exposure", "exposure", data.column(shape.size()).name);
   if (request.trials) report.add("trials", "trials", data.column(shape.size()).name);
 }
@@ -268,11 +267,12 @@ class FitReport : public Report {
   template <class Fitted>
   void describe_fit(const Fitted& model, const char* evidence_kind) {
     const double deviation = 1 / std::sqrt(model.beta());
-    const double typical = data_.checker().typical_precision();
+    const double typical = model.typical_precision();
+    if (request_.weights) json["typical_weight"] = typical;
     if (json["family"] == "gaussian") {
       add("beta", "beta", model.beta(), request_.beta ? " (held)" : "");
       line(has_shape(model) ? "noise scale" : "noise deviation", deviation / std::sqrt(typical),
-           request_.weights ? concat(" at the median weight, ", typical) : "");
+           request_.weights ? concat(" at the typical weight, ", typical) : "");
       json["noise_deviation"] = json_number(deviation);
     }
     add("gamma", "gamma", model.gamma());

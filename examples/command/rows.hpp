@@ -23,6 +23,7 @@ struct RowShape {
   bool has_precisions = false;
   bool has_exposure = false;
   bool has_trials = false;
+  std::optional<double> precision = {};  ///< of every row, if they have none of their own
 
   std::optional<std::size_t> weight() const {
     return has_counts || has_precisions ? std::optional(inputs + (has_target ? 1 : 0))

@@ -53,7 +53,6 @@ void save_model(const SavedModel& saved, const std::string& path) {
   for (const auto& [key, member] : saved_names) {
     if (const auto& name = saved.columns.*member) json[key] = written_name(*name);
   }
-  if (saved.columns.typical_precision) json["typical_precision"] = *saved.columns.typical_precision;
   for (const ev::Input& input : saved.columns.inputs) {
     Document& out = json["inputs"].emplace_back(Document{{"name", written_name(input.name)}});
     if (input.lowest <= input.highest)

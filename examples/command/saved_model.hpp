@@ -22,7 +22,7 @@ struct SavedColumns {
   /// The columns of --target, --weights, --exposure and --trials, and the --date-format.
   std::optional<std::string> target = {}, precisions = {}, exposure = {}, trials = {},
                              date_format = {};
-  std::optional<double> typical_precision = {};
+  std::optional<double> typical_precision = {};  ///< which only format version 1 keeps here
 };
 
 struct SavedModel {
@@ -32,6 +32,10 @@ struct SavedModel {
   const AdditiveModel* additive() const { return std::get_if<AdditiveModel>(&model); }
   Index input_size() const {
     return std::visit([](const auto& any) { return any.input_size(); }, model);
+  }
+  double typical_precision() const {
+    return columns.typical_precision.value_or(
+        std::visit([](const auto& any) { return any.typical_precision(); }, model));
   }
 };
 

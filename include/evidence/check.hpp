@@ -235,16 +235,6 @@ class FitChecker {
   /// How many of the rows have a target and a weight.
   Index rows() const { return rows_.fitted; }
 
-  /// The median of the rows' precisions.
-  double typical_precision() const {
-    const auto weights = rows_.weights();
-    std::vector<double> values;
-    for (Index i = 0; i < weights.values.size(); ++i) values.push_back(weights.precision(i));
-    const auto middle = values.begin() + static_cast<Index>(values.size() / 2);
-    std::nth_element(values.begin(), middle, values.end());
-    return values.empty() ? 1 : *middle;
-  }
-
   template <class Fitted>
   FitCheck check(const Fitted& model) const {
     return detail::check_fit(model, rows_);

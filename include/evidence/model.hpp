@@ -77,10 +77,15 @@ class Model : public detail::ModelFace<Model<Scalar>, Scalar> {
   const Real& state() const { return precision_; }
 
   detail::ModelFigures<Scalar> figures() const {
-    return {result_.beta(),         result_.gamma(),
-            result_.log_evidence(), result_.estimated_error(),
-            result_.termination(),  result_.iterations(),
-            spectrum().rows(),      basis_.input_size(),
+    return {result_.beta(),
+            static_cast<Scalar>(precision_),
+            result_.gamma(),
+            result_.log_evidence(),
+            result_.estimated_error(),
+            result_.termination(),
+            result_.iterations(),
+            spectrum().rows(),
+            basis_.input_size(),
             spectrum().intercept()};
   }
 

@@ -3,9 +3,9 @@
 // The library's version. CMake reads it from here.
 
 #define EVIDENCE_VERSION_MAJOR 0
-#define EVIDENCE_VERSION_MINOR 2
+#define EVIDENCE_VERSION_MINOR 3
 #define EVIDENCE_VERSION_PATCH 0
-#define EVIDENCE_VERSION_STRING "0.2.0"
+#define EVIDENCE_VERSION_STRING "0.3.0"
 
 /// For comparisons: 1.2.3 is 10203.
 #define EVIDENCE_VERSION \

@@ -52,6 +52,13 @@ TEST_CASE("The report speaks of a row of typical weight", "[command]") {
               plain * std::sqrt(1000));
   const std::string report = folder.run("fit t.csv --target y --weights p").out;
   check_close(std::stod(report.substr(report.find("noise deviation") + 15)), plain, 1e-5);
+
+  folder.run("fit t.csv --target y --weights p --save m.json");
+  folder.write("new.csv", "x\n25\n");
+  for (const std::string route : {"", " --plug-in", " --exact"}) {
+    const std::string line = folder.run("predict m.json new.csv" + route).out;
+    check_close(std::stod(line.substr(line.find(',', line.find('\n')) + 1)), plain, 0.05);
+  }
 }
 
 TEST_CASE("The leave-one-out error is that of refitting without each row", "[command]") {

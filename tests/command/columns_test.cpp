@@ -27,7 +27,8 @@ TEST_CASE("Levels that are equal as numbers stay apart", "[command]") {
   check_close(folder.json("fit t.csv" + options)["log_evidence"], words["log_evidence"]);
 }
 
-TEST_CASE("--categories makes numbers levels, which match in any spelling", "[command]") {
+TEST_CASE("Numbers that are declared categories are levels, which match in any spelling",
+          "[command]") {
   const Folder folder;
   folder.write("t.csv", coded_rows("shop", {"7", "3", "5", "1"}));
   const Json fit = folder.json("fit t.csv --target y --terms auto --categories shop --save m.json");

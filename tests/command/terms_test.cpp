@@ -176,7 +176,7 @@ TEST_CASE("The picture has a panel for each input and for the noise", "[command]
   if (folder.shell("command -v gnuplot").status != 0) SKIP("gnuplot is not installed");
   folder.write("t.csv", trial(90));
   folder.run(
-      "fit t.csv --target y --terms 'smooth(x) + factor(site) + linear(x):factor(open)' --plot "
+      "fit t.csv --target y --terms 'smooth(x) + factor(site) + factor(open)' --plot "
       "t.svg");
   for (const char* text : {"effect on y", "south, far", "open", "TRUE", "Residuals"}) {
     CHECK_THAT(folder.read("t.svg"), ContainsSubstring(text));

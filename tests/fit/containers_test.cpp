@@ -167,8 +167,9 @@ TEST_CASE("standardizing some columns equals dividing them by their deviations")
 
   ev::SufficientStatistics<double> statistics(3);
   statistics.add(p.x, p.t);
-  const auto model =
-      ev::detail::fit_model<double>(ev::LinearBasis(3), statistics, {{}, {}, {false, true, false}});
+  ev::FitOptions options;
+  options.standardized_columns = {false, true, false};
+  const auto model = ev::fit(ev::LinearBasis(3), statistics, options);
   CHECK(relative_error(model.alpha(), expected.alpha()) < 1e-10);
   CHECK(relative_error(model.predict(p.x).variance(), expected.predict(scaled).variance()) < 1e-10);
   CHECK(relative_error(model.posterior().mean()(1) * deviation, expected.posterior().mean()(1)) <

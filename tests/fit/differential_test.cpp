@@ -118,7 +118,7 @@ TEST_CASE("fits under random mixes of options agree with a plain SVD in extended
     if (!search.fixed_beta) CHECK(svd.log_evidence(v, noise * factor) < height + slack);
   }
 
-  const auto prediction = model.predict(trial.new_rows);
+  const auto prediction = model.predict(trial.new_rows, ev::Precisions(VectorXd::Ones(3)));
   for (Index i = 0; i < trial.new_rows.rows(); ++i) {
     const auto [mean, variance] = svd.predict(trial.new_rows.row(i).transpose(), v, noise);
     const Wide scale = std::abs(mean) + std::sqrt(variance);

@@ -143,6 +143,8 @@ TEST_CASE("A file that an editor rewrote loads the same", "[io]") {
   Json again = ev::to_json(ev::load<Model>(path), whole["metadata"]);
   CHECK(again["version"] == 2);
   again["version"] = 1;
+  CHECK(again["typical_precision"] == 1);
+  again.erase("typical_precision");
   CHECK((again == whole));
   CHECK(ev::load_json(path).at("metadata").is_null());
 }

@@ -185,6 +185,7 @@ class AdditiveModel : public detail::ModelFace<AdditiveModel<Scalar>, Scalar> {
 
   detail::ModelFigures<Real> figures() const {
     return {1 / state_->noise.variance,
+            state_->noise.precision,
             state_->gamma(),
             state_->log_evidence,
             state_->estimated_error,

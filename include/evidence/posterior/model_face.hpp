@@ -18,7 +18,7 @@ namespace evidence::detail {
 
 template <class Real>
 struct ModelFigures {
-  Real beta, gamma, log_evidence, estimated_error;
+  Real beta, typical_precision, gamma, log_evidence, estimated_error;
   Termination termination;
   int iterations;
   std::int64_t rows;
@@ -34,6 +34,11 @@ class ModelFace {
  public:
   /// The noise's precision. For learnt noise, one over the squared scale of a typical row's.
   Scalar beta() const { return static_cast<Scalar>(self().figures().beta); }
+  /// The geometric mean of the fitted rows' `Precisions`, which a new row has unless it is given
+  /// one.
+  Scalar typical_precision() const {
+    return static_cast<Scalar>(self().figures().typical_precision);
+  }
   /// How many weights the data determine, without the intercept (PRML 3.91).
   Scalar gamma() const { return static_cast<Scalar>(self().figures().gamma); }
   /// With every constant (PRML 3.86).

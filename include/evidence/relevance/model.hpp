@@ -116,8 +116,15 @@ class RelevanceModel : public detail::ModelFace<RelevanceModel<Scalar>, Scalar> 
   const detail::Doubt<Real>& doubt() const { return fit().doubt; }
 
   detail::ModelFigures<Real> figures() const {
-    return {fit().beta,        fit().gammas.sum(), fit().log_evidence, fit().estimated_error,
-            fit().termination, fit().iterations,   fit().rows,         state_->basis.input_size(),
+    return {fit().beta,
+            fit().precision,
+            fit().gammas.sum(),
+            fit().log_evidence,
+            fit().estimated_error,
+            fit().termination,
+            fit().iterations,
+            fit().rows,
+            state_->basis.input_size(),
             fit().intercept};
   }
 

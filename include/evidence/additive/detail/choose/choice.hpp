@@ -163,6 +163,9 @@ class Choice {
     if (!pays(changed.log_evidence() - fit.log_evidence(), price)) return false;
     // Laplace's evidence grows without end once the classes are separated.
     if (changed.reweighting.is_separated && !fit.reweighting.is_separated) return false;
+    // A term with a function for each row can stand in for the noise itself.
+    if (changed.is_free_of_noise() && !fit.is_free_of_noise() && changed.is_saturated())
+      return false;
     fit = std::move(changed);
     prices = std::move(to_stay);
     return true;

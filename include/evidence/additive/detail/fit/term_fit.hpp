@@ -127,6 +127,9 @@ struct TermFit {
            (square <= problem.cost.floor || beta() * square < Real{0.5});
   }
 
+  /// Whether it leaves too few rows to spare for an exact fit to mean anything.
+  bool is_saturated() const { return gamma() + 3 >= sums.count; }
+
   /// To first order, the relative error that rounding in the cross products leaves in the misfit,
   /// or in the prior's share of the precision A if that is larger.
   Real estimated_error() const {

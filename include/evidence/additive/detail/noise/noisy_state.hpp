@@ -104,8 +104,8 @@ std::optional<AdditiveState<Real>> learn_noise(const TermFit<Real>& even,
   const Noise asked = fitter.options.noise;
   // Terms that pass through a few rows may be doing so for a wild one, which a constant shows up.
   const bool is_saturated = even.is_free_of_noise();
-  if (is_saturated && (asked != Noise::automatic || survey.rows > noise_rules::few_rows ||
-                       even.gamma() + 3 < even.sums.count))
+  if (is_saturated &&
+      (asked != Noise::automatic || survey.rows > noise_rules::few_rows || !even.is_saturated()))
     return std::nullopt;
   fitter.progress.begin("learning the noise");
   NoiseLearner<Real> learnt(

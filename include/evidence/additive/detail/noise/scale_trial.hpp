@@ -77,7 +77,7 @@ struct ScaleTrial {
     const Table<Real> table = sample.table();
     TermFit<Real> even = fitter.fit_gaussian(layout, table, Effort::rough, nullptr);
     is_saturated = even.is_free_of_noise();
-    is_exact = is_saturated && even.gamma() + 3 < static_cast<Real>(sample.rows());
+    is_exact = is_saturated && !even.is_saturated();
     if (is_saturated) return;
     NoiseLearner<Real> learnt(fitter, sample, table, std::move(even));
     learnt.find_bulk();
