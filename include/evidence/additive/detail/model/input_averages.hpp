@@ -1,15 +1,11 @@
 #pragma once
 
-// Averages of a model's function over its inputs. The model knows each input's distribution alone,
-// so the rows to average over are made up: a Latin hypercube of the inputs' quantiles.
+// Averages of a model's function over its inputs.
 
-#include <evidence/additive/detail/model/state.hpp>
-#include <evidence/additive/detail/survey/shares.hpp>
+#include <evidence/additive/detail/model/input_distribution.hpp>
 
 #include <algorithm>
 #include <cmath>
-#include <cstdint>
-#include <limits>
 #include <optional>
 #include <set>
 #include <utility>
@@ -18,22 +14,12 @@
 namespace evidence::detail {
 
 template <class Real>
-class InputAverages {
+class InputAverages : InputDistribution<Real> {
  public:
+  using InputDistribution<Real>::commonest;
+
   explicit InputAverages(const AdditiveState<Real>& state)
-      : inputs_(state.inputs), shares_(state.shares) {
-    // Each class has surveyed only the inputs that its own terms read.
-    for (const AdditiveState<Real>& own : state.classes) {
-      shares_.resize(std::max(shares_.size(), own.shares.size()));
-      for (Index j = 0; j < count_of(own.shares); ++j) {
-        if (item(shares_, j).values.size() == 0) item(shares_, j) = item(own.shares, j);
-      }
-    }
-    if (shares_.empty()) {
-      fail(
-          "this model does not know how its inputs are distributed, since it comes from "
-          "statistics or an older file. Give it some rows with averaged_over");
-    }
+      : InputDistribution<Real>(state), inputs_(state.inputs) {
     if (state.classes.empty()) functions_.push_back(&state.mean);
     for (const AdditiveState<Real>& own : state.classes) functions_.push_back(&own.mean);
     for (Index f = 0; f < functions(); ++f) {
@@ -103,20 +89,6 @@ class InputAverages {
     return with_missing(j, values);
   }
 
-  /// Those of an input's values that get a curve of their own, ascending.
-  std::vector<Real> commonest(Index j) const {
-    const InputShares<Real>& input = item(shares_, j);
-    std::vector<std::pair<Real, Real>> all;
-    for (Index a = 0; a < input.values.size(); ++a)
-      all.emplace_back(-input.shares(a), input.values(a));
-    std::sort(all.begin(), all.end());
-    std::vector<Real> values;
-    for (std::size_t a = 0; a < std::min<std::size_t>(all.size(), most_curves); ++a)
-      values.push_back(all[a].second);
-    std::sort(values.begin(), values.end());
-    return values;
-  }
-
   /// The factor or input of few values whose levels change the shape of j's effect most, if that
   /// change is a fifth of the effect's size, which is about what shows in a picture.
   std::optional<Index> strongest_partner(Index j) const {
@@ -127,7 +99,7 @@ class InputAverages {
     std::optional<Index> strongest;
     Real most = squared(Real{0.2});
     for (const Index by : partners(j)) {
-      if (!is_factor(by) && item(shares_, by).values.size() > most_curves) continue;
+      if (!is_factor(by) && count_of(commonest(by)) < this->count(by)) continue;
       const std::vector<Real> levels = commonest(by);
       const Vector<Real> weights =
           shares_at(by, tabulate(count_of(levels), [&](Index l) { return item(levels, l); }));
@@ -197,8 +169,11 @@ class InputAverages {
   }
 
  private:
+  using Base = InputDistribution<Real>;
+  using Base::background, Base::crossed, Base::known_values, Base::quantile, Base::shares_at,
+      Base::with_missing;
+
   static constexpr std::size_t few_values = 31;  ///< as of hours or days, with nothing between them
-  static constexpr Index most_curves = 8;
 
   /// A term that did not vanish.
   struct LiveTerm {
@@ -241,35 +216,6 @@ class InputAverages {
     return places;
   }
 
-  std::set<Real> known_values(Index j) const {
-    const Vector<Real>& values = item(shares_, j).values;
-    return {values.data(), values.data() + values.size()};
-  }
-
-  Vector<Real> with_missing(Index j, const std::set<Real>& values) const {
-    Vector<Real> all =
-        filled<Real>(static_cast<Index>(values.size()) + (item(shares_, j).missing > 0 ? 1 : 0),
-                     std::numeric_limits<Real>::quiet_NaN());
-    std::copy(values.begin(), values.end(), all.data());
-    return all;
-  }
-
-  Vector<Real> shares_at(Index j, const Vector<Real>& values) const {
-    const InputShares<Real>& input = item(shares_, j);
-    return tabulate(values.size(), [&](Index a) {
-      if (std::isnan(values(a))) return input.missing;
-      return sum_over(input.values.size(),
-                      [&](Index i) { return input.values(i) == values(a) ? input.shares(i) : 0; });
-    });
-  }
-
-  /// The middle of stratum a among so many of equal share. It is 0 for an input that is not read.
-  Real quantile(Index j, Index a, Index strata) const {
-    const InputShares<Real>& input = item(shares_, j);
-    if (input.values.size() == 0 && input.missing == 0) return 0;
-    return input.quantile(static_cast<Real>(2 * a + 1) / static_cast<Real>(2 * strata));
-  }
-
   /// The columns of the terms that tie input j to others.
   Index shared_columns(Index j) const {
     Index columns = 0;
@@ -287,27 +233,6 @@ class InputAverages {
   }
   Index variance_rows(Index j) const {
     return shared_columns(j) == 0 ? 1 : std::clamp<Index>(16'000 / shared_columns(j), 8, 32);
-  }
-
-  Matrix<Real> background(Index rows) const {
-    Matrix<Real> x(rows, count_of(shares_));
-    for (Index j = 0; j < x.cols(); ++j) {
-      for (Index b = 0; b < rows; ++b) {
-        x(b, j) = quantile(j, b, rows);
-        const std::uint64_t hash =
-            stirred(stirred(static_cast<std::uint64_t>(j), 1), static_cast<std::uint64_t>(b));
-        std::swap(x(b, j),
-                  x(static_cast<Index>((hash >> 32) % static_cast<std::uint64_t>(b + 1)), j));
-      }
-    }
-    return x;
-  }
-
-  /// Each of `others` with each of the values for input j, which run fastest.
-  static Matrix<Real> crossed(Index j, const Vector<Real>& values, const Matrix<Real>& others) {
-    return tabulate(values.size() * others.rows(), others.cols(), [&](Index i, Index c) {
-      return c == j ? values(i % values.size()) : others(i / values.size(), c);
-    });
   }
 
   /// The terms' sum at each value, for each of `others`, less its mean over the values.
@@ -353,7 +278,6 @@ class InputAverages {
   }
 
   const std::vector<Input>& inputs_;
-  std::vector<InputShares<Real>> shares_;
   std::vector<const TermModel<Real>*> functions_;
   std::vector<LiveTerm> terms_;
 };
