@@ -92,4 +92,15 @@ TEST_CASE("small tables of every kind get intervals that cover, and means that a
   }
 }
 
+TEST_CASE("one mistyped target leaves an exact line as it is") {
+  const Index rows = GENERATE(12, 30, 300);
+  const MatrixXd x = Random(1).normal(rows, 2);
+  const VectorXd line = 2 * x.col(0).array() + 1;
+  VectorXd t = line;
+  t(3) += 100;
+  const auto model = ev::fit_additive(x, t, ev::AdditiveOptions{ev::Noise::automatic});
+  CHECK((model.predict_mean(x) - line).norm() < 1e-6);
+  CHECK(model.discounted_rows().size() == 1);
+}
+
 }  // namespace small_tables_test

@@ -122,6 +122,10 @@ class Choice {
   /// One mistyped target is worth more nats than all else in a small table, and terms would be
   /// chosen to pass through it. So wild rows have no say, until some term accounts for them.
   void set_wild_rows_aside() {
+    if (const auto lone = lone_target(sample); lone && fitter.family == Family::gaussian) {
+      sample.counts(*lone) = 0;
+      fit = refit(fit.layout);
+    }
     for (int round = 0; round < 3 && fitter.family == Family::gaussian && !fit.is_free_of_noise();
          ++round) {
       const RowMoments<Real> fitted = fit.moments(view_of(sample.x));

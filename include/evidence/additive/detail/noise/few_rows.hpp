@@ -56,8 +56,10 @@ void allow_for_precisions(AdditiveState<Real>& state, const TermFit<Real>& even,
     return;
   if (noise.variance > 0) {
     const RowWeights<Real> weights = weights_of(*sample);
-    warn_if_worse_than_constant(hold_out_amounts(state, view_of(sample->x), sample->t, weights),
-                                view_of(sample->t), weights, state.warnings);
+    const Vector<Real> t =
+        tabulate(sample->rows(), [&](Index i) { return noise.scale.inverse(sample->t(i)); });
+    warn_if_worse_than_constant(hold_out_amounts(state, view_of(sample->x), t, weights), view_of(t),
+                                weights, state.warnings);
   }
   if (noise.kind() != Noise::even) return;
   GroupedRows<Real> problem = grouped_rows(state.mean, *sample);

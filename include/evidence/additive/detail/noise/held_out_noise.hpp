@@ -95,8 +95,9 @@ struct HeldOutNoise {
     for (Index k = std::min(most, size() - depth - 1); k >= 0; --k) {
       const Real slope = sum_over(depth, [&](Index j) { return sizes[k + j] - sizes[k + depth]; }) /
                          static_cast<Real>(depth);
-      const Real gap = std::max(least_gap, Real{noise_rules::wild_surprise} * slope /
-                                               static_cast<Real>(std::max<Index>(k, 1)));
+      const Real gap = std::clamp(
+          Real{noise_rules::wild_surprise} * slope / static_cast<Real>(std::max<Index>(k, 1)),
+          least_gap, std::log(Real{noise_rules::surely_wild_ratio}));
       if (k == 0 && most > 0)
         return std::exp(sizes[0] + gap + slope * std::log(all_rows / static_cast<Real>(size())));
       if (k > 0 && sizes[k - 1] - sizes[k] > gap) return std::exp(sizes[k] + gap / 2);

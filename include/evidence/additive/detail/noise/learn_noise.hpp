@@ -29,6 +29,13 @@ class NoiseLearner : public WeighedMean<Real> {
 
   /// Discounts rows for as long as they bend the mean, whose misfit would pass for uneven noise.
   void find_bulk() {
+    if (const std::optional<Index> lone = lone_target(sample); lone && sample.is_whole) {
+      const Real count = std::exchange(sample.counts(*lone), 0);
+      restart();
+      sample.counts(*lone) = count;
+      held.copies(*lone) = 1;
+      is_weighed = true;
+    }
     const Vector<Real> ones = filled(sample.rows(), reference());
     Real before = held.under(HUGE_VAL, ones).score;
     // Where many targets are equal, the bulk is those alone and has no noise.
@@ -59,12 +66,7 @@ class NoiseLearner : public WeighedMean<Real> {
     }
     noise.wild_limit = wild_size_ * std::sqrt(noise.variance);
     if (!sample.is_whole) judge_ = mean;
-    if (is_weighed || wild_rows > 0) {
-      fit_evenly();
-      // The few rows that are left may be too few to show any noise.
-      if (mean.is_free_of_noise()) mean = at_ratios(mean, filled<Real>(mean.layout.groups(), 0));
-      start_evenly();
-    }
+    if (is_weighed || wild_rows > 0) restart();
     // Where the function's doubt dwarfs the noise, tame rows lie many of its scales away.
     noise.wild_limit = std::max(noise.wild_limit, Real{1.5} * max_over(rows, [&](Index i) {
                                                     return sample.counts(i) > 0
@@ -83,8 +85,7 @@ class NoiseLearner : public WeighedMean<Real> {
     if (!is_automatic || !is_weighed || !is_harmed(even_errors, 1, Real{1.5})) return;
     run(asked, false, 1);
     if (!is_weighed || !is_harmed(even_errors, 2, Real{2.5})) return;
-    fit_evenly();
-    start_evenly();
+    restart();
     estimate_size(asked);
   }
 
@@ -132,6 +133,14 @@ class NoiseLearner : public WeighedMean<Real> {
   using Base::fitter_, Base::ties_, Base::all_rows_, Base::means_, Base::wild_size_, Base::judge_;
   using Base::reference, Base::is_stopped, Base::is_dear, Base::fit_evenly, Base::start_evenly,
       Base::fit_mean;
+
+  /// From an even fit to the rows that count, or a constant if they are too few to show any noise.
+  void restart() {
+    fit_evenly();
+    if (mean.is_free_of_noise() && mean.is_saturated())
+      mean = at_ratios(mean, filled<Real>(mean.layout.groups(), 0));
+    start_evenly();
+  }
 
   void weigh_by(bool discounts, double ceiling) {
     StudentNoise<Real>& weighing = noise.weighing;

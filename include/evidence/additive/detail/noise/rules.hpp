@@ -45,6 +45,8 @@ inline constexpr double part_freedom = 30;
 /// below it would leave by chance less than once in e^6.
 inline constexpr double wild_ratio = 2.5;
 inline constexpr double wild_surprise = 6;
+/// Few rows overstate a tail's slope, and no noise of finite variance leaves a gap of this ratio.
+inline constexpr double surely_wild_ratio = 20;
 /// With fewer rows, a better scale cannot be told from chance; nor a bound at 0, with under twice
 /// as many.
 inline constexpr Index fewest_rows = 10;

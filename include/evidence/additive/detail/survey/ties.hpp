@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <vector>
 
 namespace evidence::detail {
@@ -46,6 +47,21 @@ bool has_copies(const Sample<Real>& sample) {
   const Real extra =
       sum_over(sample.rows(), [&](Index i) { return std::max<Real>(sample.counts(i) - 1, 0); });
   return 10 * extra > static_cast<Real>(sample.rows()) && !Ties<Real>(sample.t).is_discrete;
+}
+
+/// The row, if there is one, whose target lies further from all the others than twice their range.
+/// Among few rows it can set the priors alone, so that even when left out it looks plausible. So it
+/// is judged by a fit that has not seen it.
+template <class Real>
+std::optional<Index> lone_target(const Sample<Real>& sample) {
+  if (sample.rows() < 8 || sample.rows() > 1000) return {};
+  const std::vector<Index> order = descending_order(sample.t);
+  const Real high = sample.t(order[1]);
+  const Real low = sample.t(order[order.size() - 2]);
+  const Real above = sample.t(order.front()) - high;
+  const Real below = low - sample.t(order.back());
+  if (!(high > low && std::max(above, below) > 2 * (high - low))) return {};
+  return above > below ? order.front() : order.back();
 }
 
 /// The rows on which to choose terms, sizes and widths.
