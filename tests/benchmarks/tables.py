@@ -107,7 +107,9 @@ def measure(path: Path, arguments: argparse.Namespace, options: list[str]) -> tu
         peer = math.sqrt(fmean(row[0] ** 2 for row in theirs))
     print(
         f"| {path.stem} | {score:.5g} | {peer:.5g} | {score / peer:.3f} | {coverage:.1%} "
-        f"| {loss:.4g} | {seconds:.2f} | {peer_seconds:.2f} |".replace("nan%", "").replace("nan", ""),
+        f"| {loss:.4g} | {seconds:.2f} | {peer_seconds:.2f} |".replace("nan%", "").replace(
+            "nan", ""
+        ),
         flush=True,
     )
     return score / peer, seconds, peer_seconds
@@ -122,7 +124,9 @@ def main() -> None:
     parser.add_argument("--lightgbm", action="store_true")
     parser.add_argument("--verbose", action="store_true")
     arguments = parser.parse_args(words[: words.index("--")])
-    print("| table | score | the peer's | ratio | 95% covers | -log density | seconds | the peer's |")
+    print(
+        "| table | score | the peer's | ratio | 95% covers | -log density | seconds | the peer's |"
+    )
     print("|---" * 8 + "|")
     results: dict[str, list] = {}
     for name in arguments.names:

@@ -21,7 +21,7 @@ ev::RowSource<double> rows_from(Index first, Index end, ev::Family family, doubl
               return std::sin(rate * std::pow(static_cast<double>(first + i), 2));
             };
             const Eigen::MatrixXd x = tabulate(end - first, 2, [&](Index i, Index j) {
-              return j == 0 ? wave(i, 1) : static_cast<double>((first + i) / 5);
+              return j == 0 ? wave(i, 1) : std::floor(static_cast<double>(first + i) / 5);
             });
             const Eigen::VectorXd t = tabulate(end - first, [&](Index i) {
               const double eta =

@@ -36,10 +36,10 @@ struct Doubt {
   /// The squared scale of the function's error at a row, from its variances under the fitted
   /// Gaussian and under `errors`, the sum above, and how far the mean lies from the targets'.
   Real spread(Real fitted, Real error, Real reached, Real excursion) const {
-    const Real far = excursion * excursion;
+    const Real strayed = excursion * excursion;
     const Real beyond =
-        reached > 1 && step > 0 ? std::min((reached - 1) * step, 8 * ceiling + far) : 0;
-    return std::min(error, 2 * fitted + ceiling + far / 4) + beyond;
+        reached > 1 && step > 0 ? std::min((reached - 1) * step, 8 * ceiling + strayed) : 0;
+    return std::min(error, 2 * fitted + ceiling + strayed / 4) + beyond;
   }
 };
 

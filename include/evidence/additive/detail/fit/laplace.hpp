@@ -42,17 +42,17 @@ class Laplace {
   }
 
   /// Takes a fit that is near the peak of the evidence to it.
-  TermFit<Real> polished(const TermFit<Real>& near) const {
-    const auto likelihood = likelihood_of(family_, near.reweighting.overdispersion);
-    const Real tolerance = exact_tolerance(near);
-    TermFit<Real> latest = near;
+  TermFit<Real> polished(const TermFit<Real>& rough) const {
+    const auto likelihood = likelihood_of(family_, rough.reweighting.overdispersion);
+    const Real tolerance = exact_tolerance(rough);
+    TermFit<Real> latest = rough;
     const auto mode_at = [&](const Vector<Real>& ratios) {
       ReweightedFit<Real> loop = loop_for(table_, *likelihood);
       loop.tolerance = tolerance;
       loop.resume(at_ratios(latest, ratios));
       loop.fit.has_converged = true;
       TermFit<Real> mode = loop.finish();
-      mode.reweighting.overdispersion = near.reweighting.overdispersion;
+      mode.reweighting.overdispersion = rough.reweighting.overdispersion;
       return mode;
     };
     Secant secant;
@@ -65,15 +65,15 @@ class Laplace {
           local);
       return secant.improve(std::move(local), fit.point.ratios);
     };
-    const FitProblem<Real> problem{mean_squares(near), mode_at, derivatives};
-    FitPoint<Real> point(problem, near.point.ratios);
+    const FitProblem<Real> problem{mean_squares(rough), mode_at, derivatives};
+    FitPoint<Real> point(problem, rough.point.ratios);
     if (point.fit->reweighting.is_separated || progress_.is_stopped()) return std::move(*point.fit);
 
-    if (is_long(near) && is_as_good_as_the_peak(*point.fit)) return std::move(*point.fit);
+    if (is_long(rough) && is_as_good_as_the_peak(*point.fit)) return std::move(*point.fit);
 
     NewtonSearch<Real, FitProblem<Real>> newton(problem);
     newton.tolerance = std::max(tolerance, Real{1e-10});
-    newton.rounding = Real{1e-6} + 10 * std::sqrt(tolerance / near.sums.count);
+    newton.rounding = Real{1e-6} + 10 * std::sqrt(tolerance / rough.sums.count);
     newton.longest_step = 1;
     newton.stepped = [&](const FitPoint<Real>& at) {
       return progress_.stepped() && !at.fit->reweighting.is_separated;
@@ -84,7 +84,7 @@ class Laplace {
     // Rounding hides the last gain of a small fit, though that step still doubles the mode's
     // digits.
     if (tolerance > Real{1e-9} || !best.has_converged) return best;
-    return fit(best.layout, near.reweighting.overdispersion, &best, std::nullopt, Effort::full);
+    return fit(best.layout, rough.reweighting.overdispersion, &best, std::nullopt, Effort::full);
   }
 
   /// The doubt that predictions average over. Few outcomes say little of how wiggly a curve is, and
