@@ -71,6 +71,30 @@ class FamilyLikelihood : public RowLikelihood<Real> {
   }
 };
 
+/// The parabola through a badly predicted row promises far more than the row's log probability can
+/// gain, and a search over priors would chase that. So it keeps its slope, and with it the mode,
+/// but is bent until it promises no more than that plus what three deviations cost.
+template <class Real>
+class TemperedLikelihood final : public RowLikelihood<Real> {
+ public:
+  bool bends = true;
+
+  explicit TemperedLikelihood(const FamilyLikelihood<Real>& family) : family_(family) {}
+
+  void score(const Batch<Real>& rows, const Real* eta, RowScore<Real>* scores) const override {
+    family_.score(rows, eta, scores);
+    for (Index i = 0; i < rows.rows() && bends; ++i) {
+      RowScore<Real>& row = scores[i];
+      if (rows.count(i) > 0)
+        row.weight = std::max(row.weight, squared(row.slope) / (9 - 2 * row.log_density));
+    }
+  }
+  Real start(const Batch<Real>& rows, Index i) const override { return family_.start(rows, i); }
+
+ private:
+  const FamilyLikelihood<Real>& family_;
+};
+
 /// A family whose rows know that eta is in doubt, by these variances from the row `first` on.
 template <class Real>
 class DoubtfulLikelihood final : public RowLikelihood<Real> {

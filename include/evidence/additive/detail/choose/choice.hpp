@@ -117,7 +117,7 @@ class Choice {
   }
 
   /// Gaussian rows that stand for the sample, with what the terms leave as their targets.
-  Sample<Real> residuals() const { return tempered_rows(fitter, fit, sample); }
+  Sample<Real> residuals() const { return residual_rows(fitter, fit, sample); }
 
   /// One mistyped target is worth more nats than all else in a small table, and terms would be
   /// chosen to pass through it. So wild rows have no say, until some term accounts for them.
@@ -167,8 +167,9 @@ class Choice {
     if (!pays(changed.log_evidence() - fit.log_evidence(), price)) return false;
     // Laplace's evidence grows without end once the classes are separated.
     if (changed.reweighting.is_separated && !fit.reweighting.is_separated) return false;
-    // A term with a function for each row can stand in for the noise itself.
-    if (changed.is_free_of_noise() && !fit.is_free_of_noise() && changed.is_saturated())
+    // A surface with a bump on each row can stand in for the noise itself.
+    if (changed.is_free_of_noise() && !fit.is_free_of_noise() && changed.is_saturated() &&
+        layout.terms.back()->is(TermKind::surface))
       return false;
     fit = std::move(changed);
     prices = std::move(to_stay);
@@ -223,7 +224,7 @@ class Choice {
   bool add_from_batch(const Layout<Real>& layout, double price, Index budget) {
     const Index known = size();
     const auto group = [&](Index k) { return layout.first_group(known + k) - fit.layout.groups(); };
-    const Sample<Real> rows = tempered_rows(fitter, fit, sample, false);
+    const Sample<Real> rows = fitter.working_sample(fit, sample);
     const Family family = std::exchange(fitter.family, Family::gaussian);
     const GroupProblem<Real> problem = fitter.problem_beside(fit, layout, rows.table());
     fitter.family = family;

@@ -174,7 +174,8 @@ class TermChooser {
     choice_.consider_each(products, choosing::price(products.size()));
     if (choice_.size() == known) return;
     choice_.set_wild_rows_aside();
-    settle_sizes();
+    if (Choice<Real>::dense_columns(choice_.fit.layout) < choosing::columns_of_batch)
+      settle_sizes();
   }
 
   /// Where each level has a line of its own, its offset may go with its slope.

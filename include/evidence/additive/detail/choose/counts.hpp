@@ -33,7 +33,7 @@ bool are_better_as_counts(const AmountPlan<Real>& plan, TermFitter<Real>& fitter
                                                         RowWeights<Real>(Counts(sample.counts)));
   const Real gain = sum_over(sample.rows(), [&](Index i) {
     return sample.counts(i) *
-           (counts.log_densities(i) - amounts.log_densities(i) + Real{noise_rules::tolerance});
+           (counts.log_densities(i) - amounts.log_densities(i) + Real{noise_rules::lead_of_counts});
   });
   // Where most rows are 0, so that the amounts' trial takes every event for a wild row, it has no
   // say.

@@ -105,16 +105,19 @@ class Roles {
     return terms;
   }
 
-  /// Whether it has far outliers, or one tail much longer than the other.
+  /// Whether its range is over three times that of the middle 80% of the rows, or one tail is over
+  /// three times as long as the other.
   bool is_skewed(Index j) const {
     const std::vector<Real>& values = survey_.distinct_values(j);
-    const std::size_t tenth = values.size() / 10;
     const Real median = values[values.size() / 2];
     const Real above = values.back() - median;
     const Real below = median - values.front();
+    std::vector<Index> places = survey_.ranks(j);
+    places.erase(std::remove(places.begin(), places.end(), count_of(values)), places.end());
+    const Real bulk =
+        item(values, quantile_of(places, 0.9)) - item(values, quantile_of(places, 0.1));
     return values.size() > 3 &&
-           (above + below > 4 * (values[values.size() - 1 - tenth] - values[tenth]) ||
-            std::max(above, below) > 3 * std::min(above, below));
+           (above + below > 3 * bulk || std::max(above, below) > 3 * std::min(above, below));
   }
 
   /// Whether it has whole numbers that never repeat, and fill a quarter of their range or more.

@@ -71,6 +71,9 @@ inline constexpr double idle_width = 30;
 /// inputs for a fine surface to be tried. Chance passes 5 in none of 120 pairs.
 inline constexpr int least_detail = 5;
 
+/// In deviations, the width of a fine surface that could not be tuned.
+inline constexpr double fine_width = 0.3;
+
 /// The bumps that a surface needs for all the rows, if on `tried` of them it has gamma effective
 /// parameters. A rough function's gamma grows nearly as the rows' root, and each wants a few bumps.
 inline Index bumps_wanted(double gamma, Index tried, Index rows) {
@@ -88,7 +91,7 @@ inline Index bumps_earned(double gain, Index rows) {
 
 /// For all surfaces together. A pass costs rows x bumps^2, which is held to a few seconds.
 inline Index most_bumps(Index rows) {
-  return std::lround(std::clamp(std::sqrt(4e10 / static_cast<double>(rows)), 200.0, 2000.0));
+  return std::lround(std::clamp(std::sqrt(3e10 / static_cast<double>(rows)), 200.0, 2000.0));
 }
 
 /// A surface is judged at no more than this size. A larger one adds more still.

@@ -34,23 +34,12 @@ Real binned_excess(const Vector<Real>& places, const Vector<Real>& residuals, In
   return variance > 0 ? excess / std::sqrt(2 * static_cast<Real>(bins)) : 0;
 }
 
-/// Gaussian rows that stand for these near a fit, or with `as_residuals` for what it leaves. Under
-/// a family, the parabola through a badly predicted row promises far more than its log probability
-/// can gain. So it keeps its slope, but is bent until the row lies three deviations out.
+/// Gaussian rows that stand for what a fit leaves of these.
 template <class Real>
-Sample<Real> tempered_rows(const TermFitter<Real>& fitter, const TermFit<Real>& fit,
-                           const Sample<Real>& sample, bool as_residuals = true) {
+Sample<Real> residual_rows(const TermFitter<Real>& fitter, const TermFit<Real>& fit,
+                           const Sample<Real>& sample) {
   Sample<Real> rows = fitter.working_sample(fit, sample);
-  if (fitter.family == Family::gaussian && !as_residuals) return rows;
-  const Vector<Real> means = fit.means(view_of(rows.x));
-  for (Index i = 0; i < rows.rows(); ++i) {
-    const Real residual = rows.t(i) - means(i);
-    const Real bend = fitter.family == Family::gaussian
-                          ? 1
-                          : std::max<Real>(rows.precisions(i) * squared(residual / 3), 1);
-    rows.precisions(i) *= bend;
-    rows.t(i) = residual / bend + (as_residuals ? 0 : means(i));
-  }
+  subtract_multiple<Real>(rows.t.data(), fit.means(view_of(rows.x)).data(), rows.rows(), 1);
   return rows;
 }
 
@@ -182,7 +171,7 @@ class SizeSearch {
     const auto place =
         std::find_if(margins.begin(), margins.end(), has_open_widths) - margins.begin();
     const Sample<Real> residuals =
-        tempered_rows(fitter_, others, without_copies(survey_.sample.head(survey_.layout_rows)));
+        residual_rows(fitter_, others, without_copies(survey_.sample.head(survey_.layout_rows)));
     item(margins, place) = WidthSearch<Real>(survey_, fitter_.options, residuals,
                                              others.known_variance(), factors_of(margins))
                                .run(item(margins, place), false)
@@ -223,7 +212,7 @@ class SizeSearch {
     }
     if (open.empty()) return false;
     const Vector<Real> gammas = fit.term_gammas();
-    Sample<Real> rows = tempered_rows(fitter_, fit, sample.head(survey_.layout_rows));
+    Sample<Real> rows = residual_rows(fitter_, fit, sample.head(survey_.layout_rows));
     for (Index i = 0; i < rows.rows(); ++i)
       rows.t(i) *= rows.counts(i) > 0 ? fit.sums.target_scale * std::sqrt(rows.precisions(i)) : 0;
     std::vector<std::pair<Index, typename Layout<Real>::TermPointer>> larger;

@@ -74,7 +74,14 @@ class SurfaceProposals {
             best, {binned_excess(places, scaled, side * side), {item(fine, a), item(fine, b)}});
       }
     }
-    if (!best.second.empty()) propose_tuned(surface_over(best.second), residuals);
+    if (best.second.empty()) return;
+    Margin bumps = surface_over(best.second);
+    if (propose_tuned(bumps, residuals)) return;
+    // The few rows that tune widths may lie too far apart to show the detail. The roughest kernel
+    // has detail at every scale, so its width matters little.
+    bumps.smoothness = 0.5;
+    bumps.widths = {choosing::fine_width};
+    propose(bumps, survey_.rows_for_layout(), 0);
   }
 
   /// Gives the surfaces among these terms their sizes for all the rows. If they want more than can
@@ -135,22 +142,23 @@ class SurfaceProposals {
                                         survey_.distinct_rows()),
                  tuned.smoothness > 0 ? survey_.rows_for_layout() + 9
                                       : default_surface_size(survey_.distinct_rows()));
-    tuned.size = std::min({wanted, choosing::size_on_trial, room()});
-    const double price =
-        choosing::price() + static_cast<double>(found.price) +
-        choosing::price_of_surface_per_row * static_cast<double>(choice_.sample.rows());
+    const double least_gain =
+        1 + choosing::price_of_surface_per_row * static_cast<double>(search.rows());
+    return found.predicts && found.gain > static_cast<Real>(least_gain) &&
+           propose(tuned, wanted, static_cast<double>(found.price));
+  }
+
+  /// It is judged with fewer bumps than it may want, and pays for the tuning of its widths.
+  bool propose(Margin bumps, Index wanted, double price_of_widths) {
+    bumps.size = std::min({wanted, choosing::size_on_trial, room()});
+    const Index rows = choice_.sample.rows();
+    const double price = choosing::price() + price_of_widths +
+                         choosing::price_of_surface_per_row * static_cast<double>(rows);
     const Real before = choice_.fit.log_evidence();
-    if (tuned.size < 10 || !found.predicts ||
-        !(found.gain > 1 + static_cast<Real>(choosing::price_of_surface_per_row *
-                                             static_cast<double>(search.rows()))) ||
-        !choice_.consider({{term_of(tuned)}, {}, price}))
-      return false;
+    if (bumps.size < 10 || !choice_.consider({{term_of(bumps)}, {}, price})) return false;
+    const auto gain = static_cast<double>(choice_.fit.log_evidence() - before);
     wanted_.push_back(
-        {tuned.inputs,
-         {tuned.widths,
-          std::min(wanted,
-                   choosing::bumps_earned(static_cast<double>(choice_.fit.log_evidence() - before),
-                                          choice_.sample.rows()))}});
+        {bumps.inputs, {bumps.widths, std::min(wanted, choosing::bumps_earned(gain, rows))}});
     return true;
   }
 

@@ -4,6 +4,7 @@
 // rows of what the other terms leave.
 
 #include <evidence/additive/detail/choose/rules.hpp>
+#include <evidence/additive/detail/noise/held_out_noise.hpp>
 #include <evidence/additive/detail/terms/term_layer.hpp>
 #include <evidence/groups/detail/newton_problem.hpp>
 
@@ -27,7 +28,8 @@ class WidthSearch {
     Real gamma = 0;  ///< the surface's effective parameters
     Real price = 0;  ///< what fitting the widths gains by chance: Occam's factor for them
     /// Whether half of that gain, or a tenth of a nat a row, shows in the left-out rows' squared
-    /// error. If not, the surface only mimics noise that is far from Gaussian.
+    /// error, and not in a few rows' alone. If not, the surface only mimics noise that is far from
+    /// Gaussian.
     bool predicts = false;
     Vector<Real> gradient = {};
     Matrix<Real> curvature = {};
@@ -148,8 +150,11 @@ class WidthSearch {
     const Vector<Real> a =
         tabulate(n, [&](Index i) { return dot(&lower(i, i), &white(i), n - i); });
     found.gamma = static_cast<Real>(n) - sum_over(n, [&](Index i) { return inverse(i, i); });
-    const Real left_out = sum_over(n, [&](Index i) { return squared(a(i) / inverse(i, i)); });
-    found.predicts = cost(square) - cost(left_out) > std::min(found.gain, static_cast<Real>(n) / 5);
+    const Vector<Real> left_out = tabulate(n, [&](Index i) { return a(i) / inverse(i, i); });
+    const ExcessError<Real> excess(left_out, t_, filled<Real>(n, 1));
+    found.predicts =
+        excess.deviations < -Real{1.5} &&
+        cost(square) - cost(excess.ratio * square) > std::min(found.gain, static_cast<Real>(n) / 5);
     Matrix<Real> moved = zeros<Real>(n, inputs + 1);  // dC a for each parameter
     Vector<Real> traces = filled<Real>(inputs + 1, 0);
     const Matrix<Real> slopes = weighed(true);

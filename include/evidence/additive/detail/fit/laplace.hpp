@@ -30,15 +30,21 @@ class Laplace {
   TermFit<Real> fit(const Layout<Real>& layout, Real overdispersion, const TermFit<Real>* earlier,
                     std::optional<Effort> effort, Effort accuracy) const {
     const auto likelihood = likelihood_of(family_, overdispersion);
-    ReweightedFit<Real> loop = loop_for(table_, *likelihood);
+    TemperedLikelihood<Real> tempered(*likelihood);
+    // One alpha cannot chase a few rows, and nor can many in a long table.
+    tempered.bends = effort && plain_basis(layout) == nullptr;
+    ReweightedFit<Real> loop = loop_for(table_, tempered);
     loop.effort = effort;
     loop.start(layout, earlier);
+    tempered.bends = tempered.bends && !is_long(loop.fit);
     loop.tolerance = accuracy == Effort::full && !effort
                          ? exact_tolerance(loop.fit)
                          : rough_tolerance<Real> / (effort ? 1 : 1000);
     TermFit<Real> result = loop.finish();
     result.reweighting.overdispersion = overdispersion;
-    return effort == Effort::full ? polished(result) : result;
+    if (effort != Effort::full) return result;
+    return polished(tempered.bends ? fit(layout, overdispersion, &result, {}, Effort::rough)
+                                   : result);
   }
 
   /// Takes a fit that is near the peak of the evidence to it.

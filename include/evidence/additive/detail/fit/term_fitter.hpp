@@ -98,7 +98,8 @@ class TermFitter {
   /// Gaussian rows, with noise of variance `fit.known_variance()`, that stand for these near a fit.
   Sample<Real> working_sample(const TermFit<Real>& fit, Sample<Real> sample) const {
     if (family == Family::gaussian) return sample;
-    with_working_rows(sample.batch(), *likelihood_of(family, fit.reweighting.overdispersion),
+    const auto likelihood = likelihood_of(family, fit.reweighting.overdispersion);
+    with_working_rows(sample.batch(), TemperedLikelihood<Real>(*likelihood),
                       fit.means(view_of(sample.x)), settings.threads, [&](const Batch<Real>& rows) {
                         rows.t.copy_to(sample.t);
                         std::copy_n(rows.precisions, rows.rows(), sample.precisions.data());
@@ -164,6 +165,7 @@ class TermFitter {
     climb(Effort::rough, size);
     if (has_theta) {
       TermFit<Real> poisson = laplace.fit(fit.layout, 0, &fit, Effort::rough, Effort::rough);
+      poisson = laplace.fit(fit.layout, 0, &poisson, std::nullopt, Effort::rough);
       if (poisson.log_evidence() > fit.log_evidence() - rough_tolerance<Real>)
         fit = std::move(poisson);
     }

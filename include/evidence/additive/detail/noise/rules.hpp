@@ -10,11 +10,13 @@ namespace evidence::detail::noise_rules {
 inline constexpr double margin = 2;
 /// A fiftieth of a nat for each row is far less than another sample would change the score by.
 inline constexpr double tolerance = 0.02;
+/// In nats a row: what amounts must win by, for whole numbers to go without a probability each.
+inline constexpr double lead_of_counts = 0.05;
 inline constexpr int most_rounds = 30;
 /// With more columns than this a fit takes seconds. So there is one round, in which the priors only
 /// step, and only so many rows are left out.
 inline constexpr Index dear_columns = 800;
-inline constexpr Index rows_if_dear = 5000;
+inline constexpr Index rows_if_dear = 4000;
 
 /// Below 2 degrees of freedom the variance is infinite, and by 100 Student's t is as good as
 /// normal.

@@ -5,8 +5,10 @@
 #include <evidence/detail/scaling.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <set>
 #include <vector>
 
@@ -32,9 +34,7 @@ struct Axis {
     if (std::isnan(x)) return is_category ? std::numeric_limits<Real>::lowest() : 0;
     x = std::clamp(x, lowest, highest);
     if (values.size() == 0) return (x - origin) * scale;
-    const Real inside = std::clamp(x, values(0), values(values.size() - 1));
-    const Index i = interval_of(values, inside);
-    return ranks(i) + rate(i, i + 1) * (inside - values(i)) + average_rate() * (x - inside);
+    return rank_in(interval_of(values, x), x);
   }
 
   /// The same for a column of inputs. Returns whether any is missing.
@@ -44,6 +44,14 @@ struct Axis {
     for (Index i = 0; i < x.rows; ++i) has_gaps |= std::isnan(positions[i]);
     if (values.size() == 0 && !is_held() && !has_gaps) {
       shift_and_scale<Real>(positions, positions, x.rows, origin, scale);
+    } else if (values.size() > 0 && !has_gaps) {
+      for_each_block(x.rows, 64, 0, 1, [&](Index first, Index count) {
+        std::array<Index, 64> intervals{};
+        Real* const u = positions + first;
+        for (Index i = 0; i < count; ++i) u[i] = std::clamp(u[i], lowest, highest);
+        bisect_intervals(values.data(), values.size() - 1, u, count, intervals.data());
+        for (Index i = 0; i < count; ++i) u[i] = rank_in(intervals.data()[i], u[i]);
+      });
     } else {
       for (Index i = 0; i < x.rows; ++i) positions[i] = (*this)(positions[i]);
     }
@@ -67,6 +75,12 @@ struct Axis {
   }
 
  private:
+  Real rank_in(Index i, Real x) const {
+    const Real inside = std::clamp(x, values(i), values(i + 1));
+    const Real rank = ranks(i) + rate(i, i + 1) * (inside - values(i));
+    return x == inside ? rank : rank + average_rate() * (x - inside);
+  }
+
   Real rate(Index from, Index to) const {
     return (ranks(to) - ranks(from)) / (values(to) - values(from));
   }
@@ -99,19 +113,20 @@ Axis<Real> standard_axis(const Survey<Real>& survey, Index input, bool ranks, bo
   std::set<Index> places;
   for (Index k = 0; k <= even_steps; ++k) places.insert((k * last + even_steps / 2) / even_steps);
   for (Index k = last / even_steps / 4; k > 0; k /= 4) places.insert({k, last - k});
-  // Where a third of the rows share the lowest value, such as 0, having any at all is a long step.
-  const std::vector<Index>& of_rows = survey.ranks(input);
-  const bool has_lump =
-      last > 8 && 3 * std::count(of_rows.begin(), of_rows.end(), 0) > count_of(of_rows);
-  const Index gap = has_lump ? last / 2 : 0;
-  if (has_lump) places.insert(1);
+  // A lump, such as at 0, gets a step of its own.
+  places.insert(1);
   const std::vector<Index> corners(places.begin(), places.end());
   axis.values =
       tabulate(count_of(corners), [&](Index k) { return item(distinct, item(corners, k)); });
+  // Ranks among the rows draw in a thin tail, and ranks among the values keep its order in sight.
+  Vector<Real> below = filled<Real>(last + 3, 0);
+  for (const Index place : survey.ranks(input)) below(place + 1) += 1;
+  std::partial_sum(below.begin(), below.end(), below.begin());
   axis.ranks = tabulate(count_of(corners), [&](Index k) {
-    const Index rank = item(corners, k) + (k > 0 ? gap : 0);
-    return std::sqrt(Real{12}) *
-           (static_cast<Real>(rank) / static_cast<Real>(last + gap) - Real{0.5}) / width;
+    const Index place = item(corners, k);
+    const Real among_rows = (below(place) + below(place + 1)) / (2 * below(last + 1));
+    const Real among_values = static_cast<Real>(place) / static_cast<Real>(last);
+    return std::sqrt(Real{3}) * (among_rows + among_values - 1) / width;
   });
   return axis;
 }
