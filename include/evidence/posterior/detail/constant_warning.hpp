@@ -28,7 +28,7 @@ void warn_of_constants(const Gaussian<Real>& gaussian, std::vector<Warning>& fou
 template <class Real, class Scalar>
 std::vector<Warning> diagnose_rows(const Gaussian<Real>& gaussian, Design<Scalar> design) {
   require_size(design.name(), design.cols(), gaussian.size(), "columns");
-  std::vector<Index> alike = gaussian.unscaled_constants();
+  std::vector<Index> alike = gaussian.unscaled_constants(true);
   std::vector<Index> columns;
   for (Index first = 0; first < design.rows() && !alike.empty(); first += 256) {
     const View<Scalar> phi = design.block(first, std::min<Index>(256, design.rows() - first));

@@ -137,11 +137,13 @@ struct Gaussian {
     return is_intercept(column) ? 0 : std::sqrt(prior_variance) * column.scale * unit;
   }
 
-  /// The constant columns at which a new value adds no variance, though it should.
-  std::vector<Index> unscaled_constants() const {
+  /// The constant columns at which a new value adds no variance, though it should. A column of ones
+  /// may be meant as the intercept, until a new row differs there.
+  std::vector<Index> unscaled_constants(bool with_ones = false) const {
     std::vector<Index> columns;
     for (const ConstantColumn<Real>& column : constants) {
-      if (column.scale == 0 && !is_intercept(column)) columns.push_back(column.column);
+      if (column.scale == 0 && (with_ones || !is_intercept(column)))
+        columns.push_back(column.column);
     }
     return columns;
   }

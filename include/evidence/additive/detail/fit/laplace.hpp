@@ -176,9 +176,9 @@ class Laplace {
     return is_long(fit) ? rough_tolerance<Real> : Real{1e-20} * rows * rows * rows;
   }
 
-  /// From here on a pass is dear, and a fiftieth of a nat is under a millionth of one a row.
+  /// From here on a pass is dear, and a fiftieth of a nat is about a millionth of one a row.
   static bool is_long(const TermFit<Real>& fit) {
-    return std::min(fit.sums.count, 16 * fit.gathered().weight) > 100'000;
+    return std::min(fit.sums.count, 16 * fit.gathered().weight) > 15'000;
   }
 
   /// To first order the centre moves by -B c / 2. So the passes that predictions need anyway tell

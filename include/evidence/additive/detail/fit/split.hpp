@@ -86,7 +86,7 @@ std::vector<bool> blocked_terms(const Layout<Real>& layout, const FitSettings<Re
   }
   // The dense factor's search is the more thorough, and with fewer levels it is as quick.
   constexpr Index fewest_levels = 100;
-  const bool saves_time = levels >= fewest_levels && 4 * columns > layout.columns();
+  const bool saves_time = levels >= fewest_levels && 2 * columns > layout.columns();
   return saves_time || layout.columns() > settings.most_columns ? mask : std::vector<bool>();
 }
 
