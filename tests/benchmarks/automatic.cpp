@@ -1,4 +1,5 @@
 // Chosen terms and learnt noise on the standard splits of five public tables, beside NGBoost.
+// A table of over 5,000 rows uses the first five splits.
 // Arguments, if any, name the tables. PYTHON may name an interpreter that has NGBoost.
 
 #include "four_smooths.hpp"
@@ -73,23 +74,22 @@ struct Scores {
 void standard_splits(const std::string& name) {
   const Lines table = read("benchmark/" + name + ".csv", true);
   if (table.empty()) return;
-  const Lines splits = read("benchmark/" + name + ".splits", false);
+  Lines splits = read("benchmark/" + name + ".splits", false);
+  if (table.size() > 5000) splits.resize(5);
   const double share = 1.0 / static_cast<double>(splits.size());
-  Scores even;
   Scores learnt;
   double seconds = 0;
   for (const auto& split : splits) {
     const Problem train = part_of(table, split, false);
     const Problem test = part_of(table, split, true);
-    even.add(ev::fit_additive(train.x, train.t), test, share);
     std::optional<ev::AdditiveModel<double>> model;
     seconds += share * measure::seconds([&] {
                  model = ev::fit_additive(train.x, train.t, {ev::Noise::automatic});
                });
     learnt.add(*model, test, share);
   }
-  std::printf("| %s | %.3f | %.1f%% | %.3f | %.3f | %.3f | ", name.c_str(), -learnt.log_density,
-              100 * learnt.coverage, learnt.rmse, even.rmse, seconds);
+  std::printf("| %s | %.3f | %.1f%% | %.3f | %.3f | ", name.c_str(), -learnt.log_density,
+              100 * learnt.coverage, learnt.rmse, seconds);
   const std::string answer =
       measure::ask_about(part_of(table, splits[0], false),
                          "\"${PYTHON:-python3}\" '" EVIDENCE_BENCHMARKS_DIR "/ngboost_peer.py'");
@@ -142,8 +142,8 @@ int main(int argc, char** argv) {
   std::vector<std::string> names(argv + 1, argv + argc);
   if (names.empty()) names = {"yacht", "energy", "concrete", "wine", "power"};
   std::printf(
-      "\n| table | negative log density | 95%% intervals cover | RMSE | RMSE, even noise | seconds "
-      "| NGBoost's | ratio |\n|---|---|---|---|---|---|---|---|\n");
+      "\n| table | negative log density | 95%% intervals cover | RMSE | seconds "
+      "| NGBoost's | ratio |\n|---|---|---|---|---|---|---|\n");
   for (const std::string& name : names) standard_splits(name);
   std::printf("\n");
   motorcycle();

@@ -19,8 +19,8 @@ inline constexpr double price_of_main = 0.05;
 /// Most series have swings, so a fade need only pay for its range.
 inline constexpr double price_of_fade = 1;
 
-/// Laplace's evidence understates a flexible model of yes or no. So on a small table a surface that
-/// has no tuned widths may even lose a little.
+/// Laplace's evidence understates a flexible model of yes or no. So its surface pays the plain
+/// price alone, and on a small table one that has no tuned widths may even lose a little.
 inline constexpr double price_of_plain_surface_for_classes = -1;
 
 /// The columns that terms beside a surface may bring a model to. A fit then takes about a second.

@@ -152,8 +152,10 @@ class SurfaceProposals {
   bool propose(Margin bumps, Index wanted, double price_of_widths) {
     bumps.size = std::min({wanted, choosing::size_on_trial, room()});
     const Index rows = choice_.sample.rows();
-    const double price = choosing::price() + price_of_widths +
-                         choosing::price_of_surface_per_row * static_cast<double>(rows);
+    const double surcharge =
+        price_of_widths + choosing::price_of_surface_per_row * static_cast<double>(rows);
+    const double price =
+        choosing::price() + (choice_.fitter.family == Family::binomial ? 0 : surcharge);
     const Real before = choice_.fit.log_evidence();
     if (bumps.size < 10 || !choice_.consider({{term_of(bumps)}, {}, price})) return false;
     const auto gain = static_cast<double>(choice_.fit.log_evidence() - before);
