@@ -77,15 +77,16 @@ void standard_splits(const std::string& name) {
   Lines splits = read("benchmark/" + name + ".splits", false);
   if (table.size() > 5000) splits.resize(5);
   const double share = 1.0 / static_cast<double>(splits.size());
+  ev::AdditiveOptions options{ev::Noise::automatic};
+  options.transform = ev::Transform::automatic;
   Scores learnt;
   double seconds = 0;
   for (const auto& split : splits) {
     const Problem train = part_of(table, split, false);
     const Problem test = part_of(table, split, true);
     std::optional<ev::AdditiveModel<double>> model;
-    seconds += share * measure::seconds([&] {
-                 model = ev::fit_additive(train.x, train.t, {ev::Noise::automatic});
-               });
+    seconds +=
+        share * measure::seconds([&] { model = ev::fit_additive(train.x, train.t, options); });
     learnt.add(*model, test, share);
   }
   std::printf("| %s | %.3f | %.1f%% | %.3f | %.3f | ", name.c_str(), -learnt.log_density,

@@ -133,6 +133,16 @@ class SizeSearch {
     fitter_.progress.begin("choosing sizes");
     while (!fitter_.progress.is_stopped() && grow(fit, sample)) {
     }
+    // A large curve's last doubling may have gone too far.
+    for (Index k = 0; k < fit.layout.size() && terms_.empty(); ++k) {
+      if (!fit.layout.term(k).is(TermKind::smooth) || fit.layout.term(k).asked.size() > 1) continue;
+      fit = with_best_scale(fitter_, layer_, table_, std::move(fit), k, {0.8},
+                            [](std::vector<Margin>& margins, double factor) {
+                              Index& size = margins[0].size;
+                              size = std::lround(static_cast<double>(size) * factor);
+                              return size > 80;
+                            });
+    }
     return fit;
   }
 

@@ -103,12 +103,21 @@ class NoiseLearner : public WeighedMean<Real> {
     const Real offset = noise.offset + std::log(noise.variance);
     set_size(best, relative);
     noise.offset += offset;
+    if (noise.is_student()) best.score = allow_for_doubt(best.score + 1) - 1;
     const NoiseMixture<Real> mixture(
         held, scales,
         std::max<Real>(noise_rules::least_part, least_squared_scale() / noise.variance));
     if (!(mixture.score > best.score + margin)) return;
     noise.mixture = mixture.parts;
     noise.freedom = HUGE_VAL;
+  }
+
+  /// Takes the left-out rows' score under Student's t, and returns it as predictions would give it.
+  Real allow_for_doubt(Real score = 0) {
+    const NoiseTails<Real> tails = beside_normal_doubt(held, scales, {noise.freedom, 1, score});
+    noise.variance *= tails.factor;
+    for (Real& scale : scales) scale *= tails.factor;
+    return tails.score;
   }
 
   /// Row i as the other rows predict it.

@@ -8,9 +8,38 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <vector>
 
 namespace evidence::detail {
+
+/// Student's t is fitted as if the function's doubt shared its tails, but predicts with that doubt
+/// normal. Where the doubt matters, this is the factor on the noise that makes up for it.
+template <class Real>
+NoiseTails<Real> beside_normal_doubt(const HeldOutNoise<Real>& held,
+                                     const Vector<Real>& squared_scales, NoiseTails<Real> tails) {
+  const Real share = sum_over(held.size(), [&](Index i) {
+    return held.copies(i) * held.latent(i) / (held.latent(i) + squared_scales(i));
+  });
+  if (std::isinf(tails.freedom) || share < held.count() / 10) return tails;
+  const std::vector<NoisePart<Real>> parts = student_parts(static_cast<Real>(tails.freedom));
+  tails.score = -infinity<Real>;
+  for (Real factor = 1; factor < 100; factor *= Real{1.25}) {
+    const Real score = sum_over(held.size(), [&](Index i) {
+      Real sum = std::numeric_limits<Real>::min();
+      for (const NoisePart<Real>& part : parts) {
+        const Real variance = held.latent(i) + factor * squared_scales(i) * part.variance;
+        sum += part.weight * std::exp(-squared(held.errors(i)) / variance / 2) /
+               std::sqrt(2 * pi<Real> * variance);
+        if (part.weight < Real{1e-6} && sum * std::sqrt(variance) > 1000 * part.weight) break;
+      }
+      return held.copies(i) * std::log(sum);
+    });
+    if (!(score > tails.score)) break;
+    tails = {tails.freedom, factor, score};
+  }
+  return tails;
+}
 
 template <class Real>
 class NoiseMixture {

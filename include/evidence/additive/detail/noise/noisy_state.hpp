@@ -128,6 +128,7 @@ std::optional<AdditiveState<Real>> learn_noise(const TermFit<Real>& even,
     notes.push_back(text_of("The noise shows no sign of being uneven, so it is taken as ",
                             to_string(noise.kind()), "."));
   }
+  if (asked != Noise::automatic) learnt.allow_for_doubt();
   if (!learnt.sample.is_whole)
     notes.push_back(text_of("The noise was learnt on ", learnt.sample.rows(), " distinct rows of ",
                             survey.rows, "."));

@@ -15,6 +15,14 @@
 namespace evidence::detail {
 
 template <class Real>
+Real quantile_of(std::vector<Real> values, double share) {
+  const auto place =
+      values.begin() + static_cast<Index>(share * static_cast<double>(values.size() - 1));
+  std::nth_element(values.begin(), place, values.end());
+  return *place;
+}
+
+template <class Real>
 struct ColumnSurvey {
   Real lowest = infinity<Real>;
   Real highest = -infinity<Real>;

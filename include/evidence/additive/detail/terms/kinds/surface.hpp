@@ -55,7 +55,15 @@ class SurfaceColumns final : public MarginBasis<Real> {
     }
     this->add_part("surface", centres.rows());
     const Index checked = is_rough() ? std::min<Index>(u.rows(), 240) : u.rows();
-    measure(view_of(points).middle_rows(u.rows() - checked, checked));
+    const Vector<Real> left = measure(view_of(points).middle_rows(u.rows() - checked, checked));
+    if (!is_rough()) return;
+    // A rough kernel misses nothing at its centres, which may be most of the rows.
+    const Index others = u.rows() - centres.rows();
+    const Index all = others < 240 ? u.rows() : std::max(survey.distinct_rows(), u.rows());
+    const Real sum = sum_over(others, [&](Index i) { return left(checked - 1 - i); });
+    missed_variance = least_gain + sum / static_cast<Real>(std::max<Index>(others, 1)) *
+                                       static_cast<Real>(all - centres.rows()) /
+                                       static_cast<Real>(all);
   }
 
   void lay_axes(const Survey<Real>& survey, const std::vector<Input>& inputs) {
@@ -254,15 +262,15 @@ class SurfaceColumns final : public MarginBasis<Real> {
   }
 
   /// Centres the columns at these points, and finds what they miss at all but a twentieth of them.
-  void measure(const View<Real>& points) {
+  /// Returns what they miss at each.
+  Vector<Real> measure(const View<Real>& points) {
     Vector<Real> left = filled<Real>(points.rows, 1);
     const Matrix<Real> values = this->centre(points, left.data());
     for (Index j = 0; j < values.cols(); ++j) {
       for (Index i = 0; i < values.rows(); ++i) left(i) -= squared(values(i, j));
     }
-    Real* typical = left.data() + left.size() * 19 / 20;
-    std::nth_element(left.data(), typical, left.data() + left.size());
-    missed_variance = std::max(*typical, least_gain);
+    missed_variance = std::max(quantile_of<Real>({left.begin(), left.end()}, 0.95), least_gain);
+    return left;
   }
 };
 
