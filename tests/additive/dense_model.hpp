@@ -53,14 +53,22 @@ class Points {
     return centred / rms(centred.head(rows_));
   }
 
-  /// For an input of few values. It is interpolated between them, and held beyond them.
+  /// For an input of few values: the mean of each one's ranks among the values and among the rows.
+  /// It is interpolated between them, and held beyond them.
   VectorXd ranks(Index j) const {
     const std::vector<double> values = distinct(x_.col(j));
+    const auto step = [&](std::size_t k) {
+      const auto column = x_.col(j).head(rows_).array();
+      const Index rows = (column == values[k - 1]).count() + (column == values[k]).count();
+      return 1 / static_cast<double>(values.size() - 1) +
+             static_cast<double>(rows) / static_cast<double>(2 * rows_);
+    };
     return tabulate(size(), [&](Index i) {
       double rank = 0;
       for (std::size_t k = 1; k < values.size(); ++k)
-        rank += std::clamp((x_(i, j) - values[k - 1]) / (values[k] - values[k - 1]), 0.0, 1.0);
-      return std::sqrt(12) * rank / static_cast<double>(values.size() - 1);
+        rank += step(k) *
+                std::clamp((x_(i, j) - values[k - 1]) / (values[k] - values[k - 1]), 0.0, 1.0);
+      return std::sqrt(3) * rank;
     });
   }
 
