@@ -154,6 +154,15 @@ class TermChooser {
     return margins;
   }
 
+  /// Some pairs of values never occur, and a smooth that turns at each value swings wildly there. A
+  /// walk stays level.
+  Term stepped(const Term& term) const {
+    const Index j = term.inputs()[0];
+    const Index values = count_of(survey_.distinct_values(j));
+    return term.kinds()[0] == TermKind::smooth && values <= choosing::most_steps ? walk(j, values)
+                                                                                 : term;
+  }
+
   void propose_products(const std::vector<Term>& margins) {
     if (survey_.sample.rows() < choosing::rows_to_screen && roles_.is_wide) return;
     const auto order = [](const Term& term) {
@@ -163,7 +172,9 @@ class TermChooser {
     for (Index b = 1; b < std::min(count_of(margins), choosing::most_in_products); ++b) {
       for (Index a = 0; a < b; ++a) {
         const bool is_in_order = order(item(margins, a)) < order(item(margins, b));
-        products.push_back(item(margins, is_in_order ? a : b) * item(margins, is_in_order ? b : a));
+        const Term& first = item(margins, is_in_order ? a : b);
+        const Term& second = item(margins, is_in_order ? b : a);
+        products.push_back(order(second).first ? first * second : stepped(first) * stepped(second));
       }
     }
     if (count_of(margins) > choosing::most_in_products) {

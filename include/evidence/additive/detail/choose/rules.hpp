@@ -45,6 +45,9 @@ inline constexpr Index rows_to_screen = 32;
 inline constexpr Index most_in_products = 16;
 inline constexpr Index most_in_surface = 24;
 
+/// In a product, a number with no more values than a day has hours gets a step for each.
+inline constexpr Index most_steps = 24;
+
 /// Few rows share a level of a larger category, so it cannot bring them near on a surface.
 inline constexpr Index most_levels_in_surface = 30;
 
