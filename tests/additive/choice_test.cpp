@@ -169,6 +169,20 @@ std::pair<Model, VectorXd> forecast(Index days, Index step, ev::InputKind kind,
   return {model, model.predict_mean(later)};
 }
 
+TEST_CASE("a pair of values that never occurred gets a sane prediction") {
+  // Holidays fall on days 1 to 5 of the week alone, and differ from one day to the next.
+  Rows rows(700, 2, 3, [](const VectorXd& /*x*/, auto& g) { return 0.1 * g(); });
+  for (Index i = 0; i < rows.t.size(); ++i) {
+    const Index day = i % 7;
+    rows.x(i, 0) = static_cast<double>(day);
+    rows.x(i, 1) = day > 0 && day < 6 && i % 10 == 0 ? 1 : 0;
+    rows.t(i) += rows.x(i, 1) * (day % 2 == 0 ? 1 : -1);
+  }
+  const Model model = ev::fit_additive(rows.x, rows.t);
+  CHECK_THAT(model.predict_one({2.0, 1.0}).mean(), WithinAbs(1, 0.15));
+  for (const double day : {0.0, 6.0}) CHECK(std::abs(model.predict_one({day, 1.0}).mean()) < 2);
+}
+
 TEST_CASE("a series is forecast from its latest level, with its season and its drift") {
   const ev::InputKind kind = GENERATE(ev::InputKind::date, ev::InputKind::number);
   const auto shifted = [](Index day, auto& g) { return (day < 50 ? 50 : 70) + g(); };

@@ -10,7 +10,7 @@ from sklearn.utils import column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from . import _arrays, _core
-from ._additive import AdditiveEstimator
+from ._additive_base import AdditiveEstimator
 from ._arrays import Array, Matrix, Weights
 from ._base import Estimator
 from ._fitted import Fitted

@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike
 
 from . import _arrays, _core, _parameters
 from ._arrays import Array, Matrix, Weights
-from ._base import LinearRegressor, checked_warnings
+from ._base import checked_warnings
 from ._fitted import Fitted, warn
+from ._linear import LinearRegressor
 from ._threads import interruptible
 
 # A fit of fewer multiply-adds ends before anyone could press Ctrl-C.

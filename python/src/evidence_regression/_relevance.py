@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _arrays, _core, _parameters
 from ._arrays import Array, Matrix, Weights
-from ._base import LinearRegressor, checked_warnings
+from ._base import checked_warnings
 from ._fitted import Fitted
+from ._linear import LinearRegressor
 from ._threads import interruptible
 
 

@@ -154,27 +154,34 @@ class TermChooser {
     return margins;
   }
 
-  /// Some pairs of values never occur, and a smooth that turns at each value swings wildly there. A
-  /// walk stays level.
-  Term stepped(const Term& term) const {
-    const Index j = term.inputs()[0];
-    const Index values = count_of(survey_.distinct_values(j));
-    return term.kinds()[0] == TermKind::smooth && values <= choosing::most_steps ? walk(j, values)
-                                                                                 : term;
+  /// A term as it stands in a product with another.
+  Term beside(const Term& term, const Term& other) const {
+    const auto values = [&](const Term& of) {
+      return count_of(survey_.distinct_values(of.inputs()[0]));
+    };
+    const auto is = [](const Term& of, TermKind kind) { return of.kinds()[0] == kind; };
+    // Some pairs of values never occur, and a smooth that turns at each value swings wildly there.
+    // A walk stays level. But each of many levels may have too few rows for more than a line.
+    if (is(term, TermKind::smooth) && values(term) <= choosing::most_steps &&
+        (!is(other, TermKind::factor) || values(other) < choosing::many_levels))
+      return walk(term.inputs()[0], values(term));
+    // A curve for each of two values can grow as detailed as it needs to be.
+    if (values(term) == 2 && is(other, TermKind::smooth) && values(other) > choosing::most_steps)
+      return factor(term.inputs()[0]);
+    return term;
   }
 
   void propose_products(const std::vector<Term>& margins) {
     if (survey_.sample.rows() < choosing::rows_to_screen && roles_.is_wide) return;
-    const auto order = [](const Term& term) {
-      return std::pair(term.kinds()[0] == TermKind::factor, term.inputs()[0]);
-    };
     std::vector<Term> products;
     for (Index b = 1; b < std::min(count_of(margins), choosing::most_in_products); ++b) {
       for (Index a = 0; a < b; ++a) {
-        const bool is_in_order = order(item(margins, a)) < order(item(margins, b));
-        const Term& first = item(margins, is_in_order ? a : b);
-        const Term& second = item(margins, is_in_order ? b : a);
-        products.push_back(order(second).first ? first * second : stepped(first) * stepped(second));
+        const Term one = beside(item(margins, a), item(margins, b));
+        const Term other = beside(item(margins, b), item(margins, a));
+        const auto order = [](const Term& term) {
+          return std::pair(term.kinds()[0] == TermKind::factor, term.inputs()[0]);
+        };
+        products.push_back(order(one) < order(other) ? one * other : other * one);
       }
     }
     if (count_of(margins) > choosing::most_in_products) {
@@ -200,8 +207,9 @@ class TermChooser {
       const Index group = choice_.fit.layout.first_group(k);
       const bool is_line = term.asked[0].kind == TermKind::linear ||
                            (term.asked[0].kind == TermKind::smooth && ratios(group) > 0);
-      // A correlation among fewer levels than this cannot pay.
-      if (!is_line || term.cell_count() < 10 || term.cell_count() * 10 > survey_.rows * 4) continue;
+      if (!is_line || term.cell_count() < choosing::many_levels ||
+          term.cell_count() * 10 > survey_.rows * 4)
+        continue;
       Proposal joined{{factor(term.factors[0], term.asked[0].inputs)}, {k}};
       for (Index other = 0; other < choice_.size(); ++other) {
         if (choice_.term(other).margins.empty() && choice_.term(other).factors == term.factors)

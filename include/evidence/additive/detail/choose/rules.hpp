@@ -48,6 +48,9 @@ inline constexpr Index most_in_surface = 24;
 /// In a product, a number with no more values than a day has hours gets a step for each.
 inline constexpr Index most_steps = 24;
 
+/// From this many levels on, a factor is tried with lines. Among fewer a correlation cannot pay.
+inline constexpr Index many_levels = 10;
+
 /// Few rows share a level of a larger category, so it cannot bring them near on a surface.
 inline constexpr Index most_levels_in_surface = 30;
 
