@@ -155,8 +155,8 @@ class Points {
   /// The doubt about an effect of variance 1 on the ranks of input j, where that is held.
   MatrixXd held(Index j) const {
     const VectorXd ends = quantiles(x_.col(j), 2);
-    return beyond(x_.col(j) * std::sqrt(12) / (ends(1) - ends(0)),
-                  ends * std::sqrt(12) / (ends(1) - ends(0)),
+    const double rate = ranks(j).maxCoeff() / (ends(1) - ends(0));
+    return beyond(x_.col(j) * rate, ends * rate,
                   [](double m, double n) { return 4 * std::tanh(m / 2) * std::tanh(n / 2); });
   }
 
