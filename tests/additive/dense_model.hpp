@@ -53,15 +53,18 @@ class Points {
     return centred / rms(centred.head(rows_));
   }
 
-  /// For an input of few values: the mean of each one's ranks among the values and among the rows.
-  /// It is interpolated between them, and held beyond them.
+  /// For an input of few values: the mean of each one's ranks among the values and among the
+  /// distinct rows. It is interpolated between them, and held beyond them.
   VectorXd ranks(Index j) const {
     const std::vector<double> values = distinct(x_.col(j));
+    // The copies of a row follow it.
+    const VectorXd is_first =
+        tabulate(rows_, [&](Index i) { return i == 0 || x_.row(i) != x_.row(i - 1) ? 1.0 : 0.0; });
     const auto step = [&](std::size_t k) {
       const auto column = x_.col(j).head(rows_).array();
-      const Index rows = (column == values[k - 1]).count() + (column == values[k]).count();
-      return 1 / static_cast<double>(values.size() - 1) +
-             static_cast<double>(rows) / static_cast<double>(2 * rows_);
+      const double rows =
+          (column == values[k - 1] || column == values[k]).select(is_first, 0).sum();
+      return 1 / static_cast<double>(values.size() - 1) + rows / (2 * is_first.sum());
     };
     return tabulate(size(), [&](Index i) {
       double rank = 0;
