@@ -130,7 +130,7 @@ AdditiveState<Real> fit_table(const Table<Real>& table,
     double sum = 0;
     table([&](const Batch<Real>& rows) {
       visit(rows);
-      if (!checksum) sum += checksum_of(rows);
+      if (!checksum) sum += checksum_of(rows, options.threads);
     });
     if (!checksum) checksum = sum;
   };

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <evidence/additive/detail/survey/table.hpp>
+#include <evidence/detail/threads.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <cstring>
@@ -32,21 +34,32 @@ bool is_before(Real a, Real b) {
 /// A sum of hashes of the rows that have a target, by which other rows are told from the fitted
 /// ones.
 template <class Real>
-double checksum_of(const Batch<Real>& rows) {
-  double sum = 0;
-  for (Index i = 0; i < rows.rows(); ++i) {
-    if (std::isnan(rows.t(i, 0)) || rows.size(i) == 0) continue;
-    std::uint64_t hash = 0;
+double checksum_of(const Batch<Real>& rows, int most_threads = 1) {
+  constexpr Index block_rows = 256;
+  Vector<double> sums((rows.rows() + block_rows - 1) / block_rows);
+  const auto sum_block = [&](Index first, Index size) {
+    std::array<std::uint64_t, block_rows> hashes{};
     for (Index j = 0; j <= rows.x.cols; ++j) {
-      const double value = static_cast<double>(j < rows.x.cols ? rows.x(i, j) : rows.t(i, 0)) + 0.0;
-      std::uint64_t bits = 1;
-      if (!std::isnan(value)) std::memcpy(&bits, &value, sizeof bits);
-      hash = stirred(hash, bits ^ (bits >> 32U));
+      const View<Real> values = rows.column(j).middle_rows(first, size);
+      for (Index i = 0; i < size; ++i) {
+        const double value = static_cast<double>(values(i, 0)) + 0.0;
+        std::uint64_t bits = 1;
+        if (!std::isnan(value)) std::memcpy(&bits, &value, sizeof bits);
+        item(hashes, i) = stirred(item(hashes, i), bits ^ (bits >> 32U));
+      }
     }
-    sum += static_cast<double>(rows.count(i)) *
-           static_cast<double>(stirred(stirred(hash, 0), 0) >> 44U);
-  }
-  return sum;
+    sums(first / block_rows) = sum_over(size, [&](Index i) {
+      if (std::isnan(rows.t(first + i, 0)) || rows.size(first + i) == 0) return 0.0;
+      const auto hash = static_cast<std::int32_t>(stirred(stirred(item(hashes, i), 0), 0) >> 44U);
+      return static_cast<double>(rows.count(first + i)) * hash;
+    });
+  };
+  const Index threads =
+      threads_for(most_threads, 30.0 * static_cast<double>(rows.rows() * rows.x.cols));
+  in_parallel(threads, [&](Index part) {
+    for_each_block(rows.rows(), block_rows, part, threads, sum_block);
+  });
+  return sum_over(sums.size(), [&](Index block) { return sums(block); });
 }
 
 /// Keeps the distinct rows that have the smallest hashes. Unlike a random draw, that does not

@@ -194,20 +194,23 @@ class Survey {
     const View<Real> values = batch.column(j);
     const bool is_weighted = batch.is_weighted();
     ColumnSurvey<Real> own = column(j);
+    bool is_finite = true;
     for (Index i = first; i < first + size; ++i) {
+      const Real value = values(i, 0);
       const Real copies = is_weighted ? batch.count(i) : 1;
-      if (std::isfinite(values(i, 0))) {
-        if (copies == 0) continue;
-        own.lowest = std::min(own.lowest, values(i, 0));
-        own.highest = std::max(own.highest, values(i, 0));
-        own.known += copies;
-      } else if (std::isinf(values(i, 0)) || copies > 0) {
-        if (j == inputs()) require_finite("t", values.middle_rows(i, 1), batch.first + i);
-        refuse_infinity(batch.x.middle_rows(i, 1), j, batch.first + i);
-        ++own.gaps;
-      }
+      is_finite &= std::isfinite(value);
+      if (copies == 0 || std::isnan(value)) continue;
+      own.lowest = std::min(own.lowest, value);
+      own.highest = std::max(own.highest, value);
+      own.known += copies;
     }
     item(columns_, j) = own;
+    for (Index i = first; i < first + size && !is_finite; ++i) {
+      if (!std::isinf(values(i, 0)) && (!std::isnan(values(i, 0)) || batch.count(i) == 0)) continue;
+      if (j == inputs()) require_finite("t", values.middle_rows(i, 1), batch.first + i);
+      refuse_infinity(batch.x.middle_rows(i, 1), j, batch.first + i);
+      ++item(columns_, j).gaps;
+    }
   }
 
   void count_rows(const Batch<Real>& batch) {
