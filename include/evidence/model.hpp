@@ -2,8 +2,8 @@
 
 #include <evidence/basis/any_basis.hpp>
 #include <evidence/posterior/detail/constant_warning.hpp>
+#include <evidence/posterior/detail/model_face.hpp>
 #include <evidence/posterior/integral/exact_posterior.hpp>
-#include <evidence/posterior/model_face.hpp>
 #include <evidence/posterior/posterior.hpp>
 #include <evidence/search/maximizer.hpp>
 

@@ -6,7 +6,7 @@
 #include <evidence/additive/detail/model/joint.hpp>
 #include <evidence/additive/detail/model/left_out.hpp>
 #include <evidence/additive/fitted_term.hpp>
-#include <evidence/posterior/model_face.hpp>
+#include <evidence/posterior/detail/model_face.hpp>
 
 #include <cstdint>
 #include <memory>

@@ -2,7 +2,7 @@
 
 // The model that `fit_ard`, `fit_groups` and `fit_rvm` return.
 
-#include <evidence/posterior/model_face.hpp>
+#include <evidence/posterior/detail/model_face.hpp>
 #include <evidence/relevance/state.hpp>
 
 #include <algorithm>

@@ -31,6 +31,12 @@ bool is_before(Real a, Real b) {
   return a < b || (std::isnan(b) && !std::isnan(a));
 }
 
+/// How many threads repay their start on one pass over so many cells.
+inline Index threads_for_cells(int allowed, Index cells) {
+  constexpr Index operations_per_cell = 30;  // in those of a dense product
+  return threads_for(allowed, static_cast<double>(operations_per_cell * cells));
+}
+
 /// A sum of hashes of the rows that have a target, by which other rows are told from the fitted
 /// ones.
 template <class Real>
@@ -54,8 +60,7 @@ double checksum_of(const Batch<Real>& rows, int most_threads = 1) {
       return static_cast<double>(rows.count(first + i)) * hash;
     });
   };
-  const Index threads =
-      threads_for(most_threads, 30.0 * static_cast<double>(rows.rows() * rows.x.cols));
+  const Index threads = threads_for_cells(most_threads, rows.rows() * rows.x.cols);
   in_parallel(threads, [&](Index part) {
     for_each_block(rows.rows(), block_rows, part, threads, sum_block);
   });

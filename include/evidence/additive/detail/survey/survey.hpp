@@ -172,9 +172,7 @@ class Survey {
   }
 
   Index threads_for_rows(const Batch<Real>& batch) const {
-    constexpr Index operations_per_value = 30;  // in those of a dense product
-    return threads_for(plan_.threads, static_cast<double>(operations_per_value * batch.rows() *
-                                                          count_of(plan_.used)));
+    return threads_for_cells(plan_.threads, batch.rows() * count_of(plan_.used));
   }
 
   /// Threads take the columns in turn, and the last one counts the rows too.
@@ -205,8 +203,10 @@ class Survey {
       own.known += copies;
     }
     item(columns_, j) = own;
-    for (Index i = first; i < first + size && !is_finite; ++i) {
-      if (!std::isinf(values(i, 0)) && (!std::isnan(values(i, 0)) || batch.count(i) == 0)) continue;
+    if (is_finite) return;
+    for (Index i = first; i < first + size; ++i) {
+      const bool is_gap = std::isnan(values(i, 0)) && batch.count(i) > 0;
+      if (!is_gap && !std::isinf(values(i, 0))) continue;
       if (j == inputs()) require_finite("t", values.middle_rows(i, 1), batch.first + i);
       refuse_infinity(batch.x.middle_rows(i, 1), j, batch.first + i);
       ++item(columns_, j).gaps;
